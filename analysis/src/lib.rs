@@ -1,0 +1,18 @@
+//! Measuring shadows: the ray-traced reference, the list of methods, metrics and benchmarks.
+
+pub mod bench;
+pub mod methods;
+pub mod metrics;
+pub mod motion;
+pub mod record;
+pub mod reference;
+mod session;
+pub mod settings;
+
+pub use session::{FrameCost, Session, Setup, end_frame};
+
+/// A light's visibility at each pixel, from 0 to 1.
+pub type Mask = image::ImageBuffer<image::Luma<f32>, Vec<f32>>;
+
+/// The time from one frame to the next, in seconds.
+pub const FRAME_TIME: f64 = 1.0 / 60.0;

@@ -1,0 +1,157 @@
+//! The deterministic motions under which methods are timed.
+
+use std::{f64::consts::TAU, fmt, str::FromStr};
+
+use anyhow::{Result, anyhow};
+use glam::{DAffine3, DQuat, DVec3};
+use serde::Serialize;
+use vsm::{Bounds, InstanceId, Sun};
+use vsm_render::Shot;
+use vsm_scenes::Playback;
+
+use crate::{FRAME_TIME, Session};
+
+/// What changes from frame to frame. Each starts from the given view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Motion {
+    /// Nothing.
+    Still,
+    /// The camera flies forward at constant height, swaying.
+    Fly,
+    /// `Fly`, with the scene's animation playing, or else with one instance in twenty moving.
+    Movers,
+    /// `Fly`, with the sun turning, so that nothing stays cached.
+    Sun,
+    /// The camera jumps to a new viewpoint every 30 frames.
+    Cuts,
+}
+
+impl Motion {
+    /// All of them.
+    pub const ALL: [Self; 5] = [Self::Still, Self::Fly, Self::Movers, Self::Sun, Self::Cuts];
+}
+
+impl fmt::Display for Motion {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl FromStr for Motion {
+    type Err = anyhow::Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = Self::ALL.into_iter().find(|motion| motion.to_string() == name);
+        found.ok_or_else(|| anyhow!("the motions are {}", Self::ALL.map(|motion| motion.to_string()).join(", ")))
+    }
+}
+
+const TOP_SPEED: f64 = 10.0;
+const SWAY_SECONDS: f64 = 6.0;
+const SUN_DEGREES_PER_SECOND: f64 = 1.0;
+const FRAMES_PER_CUT: u64 = 30;
+const INSTANCES_PER_MOVER: usize = 20;
+const MOVER_LAP_SECONDS: f64 = 4.0;
+
+/// An instance that circles about where it stood.
+struct Mover {
+    id: InstanceId,
+    home: DAffine3,
+    radius: f64,
+}
+
+/// Plays a motion in a session.
+pub struct Player {
+    motion: Motion,
+    start: Shot,
+    playback: Playback,
+    movers: Vec<Mover>,
+    /// The box of each of the scene's objects.
+    boxes: Vec<Bounds>,
+}
+
+impl Player {
+    /// Starts from the session's view.
+    pub fn new(motion: Motion, session: &Session) -> Result<Self> {
+        let scene = &session.stage.world.scene;
+        let instances = || session.stage.instances.iter().filter_map(|&id| Some((id, *scene.instance(id)?)));
+        let box_of = |instance: vsm::Instance| Some(scene.mesh(instance.mesh)?.bounds.transformed(instance.world_from_mesh));
+        let boxes: Vec<_> = instances().filter_map(|(_, instance)| box_of(instance)).collect();
+        let mut movers: Vec<_> = (instances().zip(&boxes))
+            .map(|((id, instance), bounds)| Mover { id, home: instance.world_from_mesh, radius: 0.25 * bounds.diagonal() })
+            .collect();
+        // Counted from the end, since a scene's first instance is so often its ground.
+        movers.reverse();
+        let needs_movers = motion == Motion::Movers && session.setup.scene.animations.is_empty();
+        Ok(Self {
+            motion,
+            start: session.setup.shot()?,
+            playback: session.setup.playback.clone(),
+            movers: movers.into_iter().step_by(INSTANCES_PER_MOVER).filter(|_| needs_movers).collect(),
+            boxes,
+        })
+    }
+
+    /// Poses the scene for a frame, and returns the frame's shot. Frame 0 is the given view.
+    pub fn advance(&self, session: &mut Session, frame: u64) -> Result<Shot> {
+        let time = frame as f64 * FRAME_TIME;
+        let mut shot = Shot { number: frame, ..self.start };
+        match self.motion {
+            Motion::Still => {}
+            Motion::Cuts => self.cut(&mut shot, frame / FRAMES_PER_CUT, session.setup.bounds),
+            Motion::Fly | Motion::Movers | Motion::Sun => self.fly(&mut shot, time, session.setup.bounds),
+        }
+        if self.motion == Motion::Sun {
+            let axis = shot.sun.light_from_world().row(1);
+            let turn = DQuat::from_axis_angle(axis, (SUN_DEGREES_PER_SECOND * time).to_radians());
+            shot.sun = Sun::new(turn * shot.sun.direction(), shot.sun.angle())?;
+        }
+        if self.motion == Motion::Movers {
+            session.seek(self.playback.looped(session.setup.settings.time.unwrap_or(0.0) + time))?;
+            self.circle(session, time)?;
+        }
+        Ok(shot)
+    }
+
+    /// Puts the scene back as it was.
+    pub fn rewind(self, session: &mut Session) -> Result<()> {
+        self.circle(session, 0.0)?;
+        session.setup.playback = self.playback;
+        Ok(session.stage.follow(&session.setup.scene, &session.setup.playback)?)
+    }
+
+    fn fly(&self, shot: &mut Shot, time: f64, scene: Bounds) {
+        let camera = &mut shot.camera;
+        let speed = TOP_SPEED.min(scene.or_unit().diagonal() / 60.0);
+        camera.eye += level_forward(camera) * speed * time;
+        let sway = 0.5 * camera.fov_y * (TAU * time / SWAY_SECONDS).sin();
+        camera.world_from_view = DQuat::from_rotation_y(sway) * camera.world_from_view;
+    }
+
+    /// Keeps the camera's height and tilt, and faces some object from a new side.
+    fn cut(&self, shot: &mut Shot, cut: u64, scene: Bounds) {
+        let mut dice = fastrand::Rng::with_seed(cut);
+        if cut == 0 || self.boxes.is_empty() {
+            return;
+        }
+        let (camera, object) = (&mut shot.camera, self.boxes[dice.u64(..self.boxes.len() as u64) as usize]);
+        camera.world_from_view = DQuat::from_rotation_y(TAU * dice.f64()) * camera.world_from_view;
+        let distance = (object.diagonal() + (camera.eye.y - object.center().y).abs()).min(scene.diagonal());
+        camera.eye = (object.center() - level_forward(camera) * distance).with_y(camera.eye.y);
+    }
+
+    fn circle(&self, session: &mut Session, time: f64) -> Result<()> {
+        let around = DQuat::from_rotation_y(TAU * time / MOVER_LAP_SECONDS) * DVec3::X - DVec3::X;
+        for mover in &self.movers {
+            let transform = DAffine3::from_translation(around * mover.radius) * mover.home;
+            session.stage.world.scene.edit_instance(mover.id, |instance| instance.world_from_mesh = transform)?;
+        }
+        Ok(())
+    }
+}
+
+/// Forward at constant height. For a camera that looks straight down, that is its image's top.
+fn level_forward(camera: &vsm::Camera) -> DVec3 {
+    DVec3::Y.cross(camera.world_from_view * DVec3::X).normalize_or(DVec3::NEG_Z)
+}

@@ -1,0 +1,48 @@
+//! What a result needs beside its figures, so that it can be repeated.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::{
+    Session,
+    settings::{CameraSettings, Settings},
+};
+
+/// Where and how a result was made.
+#[derive(Clone, Debug, Serialize)]
+pub struct Provenance {
+    /// This program's version.
+    pub version: &'static str,
+    /// The GPU's name.
+    pub adapter: String,
+    /// Its API, driver and the driver's version.
+    pub driver: String,
+    /// The scene's name.
+    pub scene: String,
+    /// The settings, with those filled in that came from the scene.
+    pub settings: Settings,
+}
+
+impl Provenance {
+    /// Describes a session as it stands.
+    pub fn of(session: &Session) -> Result<Self> {
+        let (adapter, setup) = (session.gpu.device.adapter_info(), &session.setup);
+        let shot = setup.shot()?;
+        let mut settings = setup.settings.clone();
+        let ahead = shot.camera.eye + shot.camera.forward() * setup.bounds.or_unit().diagonal();
+        settings.camera = CameraSettings {
+            eye: Some(shot.camera.eye.into()),
+            target: settings.camera.target.or(Some(ahead.into())),
+            fov: settings.camera.fov.or(Some(shot.camera.fov_y.to_degrees())),
+        };
+        settings.sun.direction.get_or_insert(shot.sun.direction().into());
+        settings.vsm.pool_pages = Some(settings.vsm.pool_pages_for(&session.gpu, setup.size()));
+        Ok(Self {
+            version: env!("CARGO_PKG_VERSION"),
+            driver: format!("{} {} {}", adapter.backend, adapter.driver, adapter.driver_info),
+            adapter: adapter.name,
+            scene: setup.scene.name.clone(),
+            settings,
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! A scene set up as the settings say, and then on the GPU.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use glam::{DQuat, DVec3, UVec2, dvec3};
+use vsm::{Bounds, Camera, Gpu, ShadowMethod, Sun, Timing};
+use vsm_compute::gpu::tracy;
+use vsm_render::{Renderer, Shot, Stage};
+use vsm_scenes::{LightKind, Playback, Scene};
+
+use crate::settings::Settings;
+
+const DEFAULT_FOV_DEGREES: f64 = 50.0;
+const DEFAULT_VIEW_FROM: DVec3 = dvec3(0.5, 0.45, 0.74);
+const DEFAULT_TO_SUN: DVec3 = dvec3(-0.5, 0.7, 0.45);
+
+/// A scene and its settings. Making one finds every error that needs no GPU.
+#[derive(Clone)]
+pub struct Setup {
+    /// The scene.
+    pub scene: Scene,
+    /// The settings.
+    pub settings: Settings,
+    /// Where the scene's animation stands.
+    pub playback: Playback,
+    /// The scene's exact bounds at the time that the settings give.
+    pub bounds: Bounds,
+}
+
+impl Setup {
+    /// Poses the scene at the time that the settings give.
+    pub fn new(scene: Scene, settings: Settings) -> Result<Self> {
+        let mut playback = Playback::new(&scene, scene.animation(settings.animation.as_deref())?);
+        settings.time.inspect(|&time| playback.seek(time));
+        let bounds = playback.bounds(&scene);
+        let setup = Self { scene, settings, playback, bounds };
+        setup.shot()?;
+        Ok(setup)
+    }
+
+    /// The image's size.
+    pub fn size(&self) -> UVec2 {
+        self.settings.size.into()
+    }
+
+    /// The camera and the sun: from the settings, else from the scene as it now stands.
+    pub fn shot(&self) -> Result<Shot> {
+        Ok(Shot {
+            camera: self.camera()?,
+            sun: self.sun()?,
+            number: 0,
+        })
+    }
+
+    fn camera(&self) -> Result<Camera> {
+        let given = self.settings.camera;
+        let bounds = self.bounds.or_unit();
+        let own = self.scene.viewpoint.filter(|_| given.eye.is_none());
+        let own_fov = own.map_or(DEFAULT_FOV_DEGREES.to_radians(), |viewpoint| viewpoint.fov_y);
+        let fov_y = given.fov.map_or(own_fov, f64::to_radians);
+        // Reversed float depth loses nothing to a close near plane.
+        let near = 1e-6 * bounds.diagonal();
+
+        let world_from_camera = own.map(|viewpoint| self.playback.world_from_node(viewpoint.node));
+        if let (Some(transform), None) = (world_from_camera, given.target) {
+            let back = transform.z_axis.normalize();
+            let right = transform.y_axis.cross(back).normalize();
+            let world_from_view = DQuat::from_rotation_axes(right, back.cross(right), back);
+            let camera = Camera { eye: transform.translation, world_from_view, fov_y, near };
+            return camera.validate().map(|()| camera).context("the scene's camera");
+        }
+
+        let target = given.target.map_or(bounds.center(), DVec3::from);
+        let whole_scene = || {
+            let narrower = (0.5 * fov_y).tan() * (f64::from(self.size().x) / f64::from(self.size().y)).min(1.0);
+            target + DEFAULT_VIEW_FROM.normalize() * bounds.farthest_from(target) / narrower.atan().sin()
+        };
+        let eye = given.eye.map(DVec3::from).or(world_from_camera.map(|transform| transform.translation));
+        let eye = eye.unwrap_or_else(whole_scene);
+        Ok(Camera::looking_at(eye, target, fov_y, near.min(1e-2 * eye.distance(target)))?)
+    }
+
+    fn sun(&self) -> Result<Sun> {
+        let own = self.scene.lights.iter().find(|light| light.kind == LightKind::Directional);
+        let own = own.map(|light| self.playback.world_from_node(light.node).z_axis);
+        let toward = self.settings.sun.direction.map(DVec3::from).or(own).unwrap_or(DEFAULT_TO_SUN);
+        Ok(Sun::new(toward, self.settings.sun.angle.to_radians())?)
+    }
+}
+
+/// A [`Setup`] on the GPU, ready to draw.
+pub struct Session {
+    /// The device.
+    pub gpu: Gpu,
+    /// What is drawn.
+    pub setup: Setup,
+    /// The scene on the GPU.
+    pub stage: Stage,
+    /// The renderer, which holds the last frame.
+    pub renderer: Renderer,
+}
+
+/// What one frame cost.
+#[derive(Clone, Debug)]
+pub struct FrameCost {
+    /// The CPU's time for the shadows.
+    pub cpu: Duration,
+    /// The GPU's, if the device has timers.
+    pub shadows: Option<Timing>,
+}
+
+impl Session {
+    /// Uploads the scene.
+    pub fn new(gpu: &Gpu, setup: Setup) -> Result<Self> {
+        Ok(Self {
+            gpu: gpu.clone(),
+            renderer: Renderer::new(gpu, setup.size())?,
+            stage: Stage::new(gpu, &setup.scene, &setup.playback)?,
+            setup,
+        })
+    }
+
+    /// Makes the method that the settings name.
+    pub fn method(&self) -> Result<Box<dyn ShadowMethod>> {
+        self.setup.settings.method.create(&self.gpu, &self.setup.settings)
+    }
+
+    /// Poses the scene at a time of its animation. Outside it, the ends hold.
+    pub fn seek(&mut self, time: f64) -> Result<()> {
+        self.setup.playback.seek(time);
+        Ok(self.stage.follow(&self.setup.scene, &self.setup.playback)?)
+    }
+
+    /// Draws a frame and waits for it.
+    pub fn draw(&mut self, shot: Shot, method: &mut dyn ShadowMethod) -> Result<FrameCost> {
+        let cpu = self.renderer.draw(&mut self.stage.world, shot, method)?;
+        let waiting = tracy::zone("wait");
+        self.gpu.wait()?;
+        drop(waiting);
+        let mut spans = self.renderer.finished_frame().into_iter().flatten();
+        let shadows = spans.find(|span| span.name == Renderer::SHADOW_SPAN);
+        end_frame(method);
+        Ok(FrameCost { cpu, shadows })
+    }
+}
+
+/// Gives Tracy a frame's counters and its end.
+pub fn end_frame(method: &mut dyn ShadowMethod) {
+    let pages = method.stats().pages;
+    tracy::plot("pages requested", pages.requested.into());
+    tracy::plot("pages resident", pages.resident.into());
+    tracy::plot("pages rendered", pages.rendered.into());
+    tracy::plot("pages evicted", pages.evicted.into());
+    tracy::plot("pages overflow", pages.overflow.into());
+    tracy::plot("GPU MiB for shadows", method.gpu_bytes() as f64 / f64::from(1 << 20));
+    tracy::frame_mark();
+}

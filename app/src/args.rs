@@ -1,0 +1,205 @@
+//! The command line.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser, Subcommand};
+use vsm_analysis::{
+    Setup,
+    methods::Method,
+    motion::Motion,
+    settings::{Layers, Settings},
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  vsm                                   open the viewer on the built-in scene
+  vsm render model.glb --mask mask.png  draw a file, and save its shadow mask too
+  vsm bench avenue --motion still,fly   time the shadows
+  vsm render fair --time 3 --set vsm.pool_pages=64";
+
+/// Virtual shadow maps: view, render and measure them.
+#[derive(Parser)]
+#[command(name = "vsm", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub view: ViewArgs,
+}
+
+impl Cli {
+    /// Like every other error, a mistake on the command line gets one line.
+    pub fn parse_or_exit() -> Self {
+        Self::try_parse().unwrap_or_else(|error| {
+            if !error.use_stderr() {
+                error.exit();
+            }
+            let text = error.to_string();
+            let cause = text.split("\n\nUsage").next().and_then(|text| text.split("\n\nFor more").next());
+            crate::report("error", cause.unwrap_or_default().trim_start_matches("error: "));
+            std::process::exit(error.exit_code())
+        })
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Open the viewer (the default)
+    View(ViewArgs),
+    /// Draw a picture, with no window
+    Render(RenderArgs),
+    /// Time shadow methods under camera motions
+    Bench(BenchArgs),
+    /// Describe a scene
+    Info(InfoArgs),
+}
+
+#[derive(Args)]
+pub struct ViewArgs {
+    /// A .gltf or .glb file, or a built-in scene: avenue, fair
+    #[arg(default_value = vsm_scenes::DEFAULT_SCENE)]
+    pub scene: PathBuf,
+    /// The shadow method
+    #[arg(long, value_name = "M")]
+    pub method: Option<Method>,
+    /// Close the window after this many frames
+    #[arg(long, value_name = "N", value_parser = frame_count)]
+    pub frames: Option<u64>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct RenderArgs {
+    /// A .gltf or .glb file, or a built-in scene: avenue, fair
+    pub scene: PathBuf,
+    /// The picture [default, if no output is named: the scene's name]
+    #[arg(short, long, value_name = "IMAGE.png")]
+    pub output: Option<PathBuf>,
+    /// The light's visibility, as a 16-bit grey PNG
+    #[arg(long, value_name = "MASK.png")]
+    pub mask: Option<PathBuf>,
+    /// The last frame's counters
+    #[arg(long, value_name = "FILE.json")]
+    pub stats: Option<PathBuf>,
+    /// The shadow method
+    #[arg(long, value_name = "M")]
+    pub method: Option<Method>,
+    /// Draw this many frames 1/60 s apart, the last at --time
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = frame_count)]
+    pub frames: u64,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct BenchArgs {
+    /// A .gltf or .glb file, or a built-in scene: avenue, fair
+    pub scene: PathBuf,
+    /// The methods to time
+    #[arg(long, value_name = "M,M,...", value_delimiter = ',')]
+    pub methods: Vec<Method>,
+    /// Any of still, fly, movers, sun and cuts [default: all]
+    #[arg(long, value_name = "MOTION,...", value_delimiter = ',')]
+    pub motion: Vec<Motion>,
+    /// Also write every figure to this file
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+    /// Frames to time in each run [default: 300, or 12 on a software driver]
+    #[arg(long, value_name = "N", value_parser = frame_count)]
+    pub frames: Option<u64>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct InfoArgs {
+    /// A .gltf or .glb file, or a built-in scene: avenue, fair
+    pub scene: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+/// Flags win over `--set`, which wins over `--config`.
+#[derive(Args)]
+#[command(next_help_heading = "View and settings")]
+pub struct Common {
+    /// The image's size [default: 1280x720]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    size: Option<[u32; 2]>,
+    /// Where the camera stands; Y is up [default: the scene's camera, else all in view]
+    #[arg(long, value_name = "x,y,z", value_parser = vector, allow_hyphen_values = true)]
+    eye: Option<[f64; 3]>,
+    /// What the camera looks at
+    #[arg(long, value_name = "x,y,z", value_parser = vector, allow_hyphen_values = true)]
+    target: Option<[f64; 3]>,
+    /// The vertical field of view
+    #[arg(long, value_name = "DEG", allow_negative_numbers = true)]
+    fov: Option<f64>,
+    /// The direction toward the sun
+    #[arg(long, value_name = "x,y,z", value_parser = vector, allow_hyphen_values = true)]
+    sun: Option<[f64; 3]>,
+    /// The sun's angular diameter; 0 is hard [default: 0.53]
+    #[arg(long, value_name = "DEG", allow_negative_numbers = true)]
+    sun_angle: Option<f64>,
+    /// The time in the scene's animation [default: at rest]
+    #[arg(long, value_name = "S", allow_negative_numbers = true)]
+    time: Option<f64>,
+    /// A file of settings
+    #[arg(long, value_name = "FILE.toml")]
+    config: Option<PathBuf>,
+    /// One setting, as in vsm.pool_pages=512; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Start the Tracy client on localhost; with no window, wait for the profiler
+    #[arg(long)]
+    pub tracy: bool,
+}
+
+impl Common {
+    pub fn settings(&self, method: Option<Method>) -> Result<Settings> {
+        let mut layers = self.config.as_deref().map(Layers::from_file).transpose()?.unwrap_or_default();
+        self.set.iter().try_for_each(|assignment| layers.assign(assignment))?;
+        let mut settings = layers.finish()?;
+        settings.method = method.unwrap_or(settings.method);
+        settings.size = self.size.unwrap_or(settings.size);
+        settings.time = self.time.or(settings.time);
+        settings.camera.eye = self.eye.or(settings.camera.eye);
+        settings.camera.target = self.target.or(settings.camera.target);
+        settings.camera.fov = self.fov.or(settings.camera.fov);
+        settings.sun.direction = self.sun.or(settings.sun.direction);
+        settings.sun.angle = self.sun_angle.unwrap_or(settings.sun.angle);
+        settings.validate()?;
+        Ok(settings)
+    }
+}
+
+/// Opens a scene, and prints its warnings.
+pub fn open(scene: &Path, settings: Settings) -> Result<Setup> {
+    let loaded = vsm_scenes::open(scene)?;
+    for warning in &loaded.warnings {
+        crate::report("warning", &format!("{}: {warning}", scene.display()));
+    }
+    Setup::new(loaded, settings)
+}
+
+fn numbers<T: std::str::FromStr, const N: usize>(text: &str, separators: &[char]) -> Option<[T; N]> {
+    let numbers: Option<Vec<T>> = text.split(separators).map(|part| part.trim().parse().ok()).collect();
+    numbers?.try_into().ok()
+}
+
+fn size(text: &str) -> Result<[u32; 2]> {
+    numbers(text, &['x', 'X', '×']).context("expected a width and a height, as in 1280x720")
+}
+
+fn vector(text: &str) -> Result<[f64; 3]> {
+    numbers(text, &[',']).context("expected three numbers, as in 1,2.5,-3")
+}
+
+fn frame_count(text: &str) -> Result<u64> {
+    text.parse().ok().filter(|&count| count > 0).context("expected a whole number from 1 up")
+}

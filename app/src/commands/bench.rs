@@ -1,0 +1,73 @@
+//! `vsm bench`.
+
+use std::io::Write;
+
+use anyhow::Result;
+use serde::Serialize;
+use vsm_analysis::{
+    Session,
+    bench::{self, Run},
+    motion::Motion,
+    record::Provenance,
+};
+
+use crate::{
+    args::{self, BenchArgs},
+    device, output,
+    profiling::Tracy,
+};
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    provenance: Provenance,
+    runs: Vec<Run>,
+}
+
+pub fn run(args: &BenchArgs) -> Result<()> {
+    let settings = args.common.settings(None)?;
+    output::check(&args.json, &[&args.scene])?;
+    let methods = if args.methods.is_empty() { vec![settings.method] } else { args.methods.clone() };
+    let motions = if args.motion.is_empty() { &Motion::ALL[..] } else { &args.motion };
+    let _tracy = Tracy::start_and_wait(args.common.tracy);
+    let setup = args::open(&args.scene, settings)?;
+    let mut session = Session::new(&device::headless()?, setup)?;
+    let frames = args.frames.unwrap_or_else(|| bench::default_frames(&session.gpu));
+
+    let provenance = Provenance::of(&session)?;
+    let ([width, height], mut out) = (provenance.settings.size, std::io::stdout());
+    writeln!(out, "{} at {width}x{height} on {}, {frames} frames, times in ms", provenance.scene, provenance.adapter)?;
+    writeln!(out, "{:<18} {:<7} {:>8} {:>8} {:>7} {:>6} {:>9} {:>6}  stages", "method", "motion", "median", "p99", "CPU", "MiB", "requested", "drawn")?;
+    let mut runs = Vec::new();
+    for method in methods {
+        for &motion in motions {
+            let run = bench::run(&mut session, method, motion, frames)?;
+            writeln!(out, "{}", row(&run))?;
+            if run.frames_with_overflow > 0 {
+                let frames = run.frames_with_overflow;
+                crate::report("warning", &format!("coarser pages stood in during {frames} frames, so that time is not comparable"));
+            }
+            runs.push(run);
+        }
+    }
+    match &args.json {
+        Some(path) => output::write_all(&[(path, output::json(&Report { provenance, runs })?)]),
+        None => Ok(()),
+    }
+}
+
+fn row(run: &Run) -> String {
+    let stages: Vec<_> = run.passes.iter().map(|(name, ms)| format!("{name} {ms:.3}")).collect();
+    format!(
+        "{:<18} {:<7} {:>8.3} {:>8.3} {:>7.3} {:>6} {:>9} {:>6}  {}",
+        run.method,
+        run.motion,
+        run.shadow_ms.median,
+        run.shadow_ms.p99,
+        run.cpu_ms,
+        run.gpu_bytes >> 20,
+        run.pages.requested,
+        run.pages.rendered,
+        stages.join(", "),
+    )
+}

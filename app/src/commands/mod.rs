@@ -1,0 +1,5 @@
+//! The commands that need no window.
+
+pub mod bench;
+pub mod info;
+pub mod render;

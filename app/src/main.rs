@@ -1,0 +1,41 @@
+//! The `vsm` program: the viewer, and the commands that need no window.
+
+mod args;
+mod commands;
+mod device;
+mod output;
+mod profiling;
+mod viewer;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::args::{Cli, Command};
+
+fn main() -> ExitCode {
+    match run(Cli::parse_or_exit()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // A reader that has seen enough, such as `head`, is no failure.
+        Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error) => {
+            report("error", &format!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<()> {
+    match cli.command.unwrap_or(Command::View(cli.view)) {
+        Command::View(args) => viewer::run(&args),
+        Command::Render(args) => commands::render::run(&args),
+        Command::Bench(args) => commands::bench::run(&args),
+        Command::Info(args) => commands::info::run(&args),
+    }
+}
+
+/// Prints a message on one line, whatever text from a file it holds.
+fn report(kind: &str, message: &str) {
+    let parts: Vec<_> = message.split(char::is_control).map(str::trim).filter(|part| !part.is_empty()).collect();
+    eprintln!("{kind}: {}", parts.join(" "));
+}

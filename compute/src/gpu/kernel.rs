@@ -1,0 +1,163 @@
+//! Compute pipelines, bound by the names that their shaders use.
+
+use glam::UVec3;
+use hashbrown::HashMap;
+use vsm_shaders::{Program, constants::GRID_WIDTH};
+
+use super::Gpu;
+
+/// Something that a shader can bind.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Resource {
+    /// A whole buffer.
+    Buffer(wgpu::Buffer),
+    /// A texture.
+    Texture(wgpu::TextureView),
+    /// A sampler.
+    Sampler(wgpu::Sampler),
+}
+
+impl From<&wgpu::Buffer> for Resource {
+    fn from(buffer: &wgpu::Buffer) -> Self {
+        Self::Buffer(buffer.clone())
+    }
+}
+
+impl From<&wgpu::TextureView> for Resource {
+    fn from(view: &wgpu::TextureView) -> Self {
+        Self::Texture(view.clone())
+    }
+}
+
+impl From<&wgpu::Sampler> for Resource {
+    fn from(sampler: &wgpu::Sampler) -> Self {
+        Self::Sampler(sampler.clone())
+    }
+}
+
+/// Resources by their names in the shaders.
+#[derive(Clone, Debug, Default)]
+pub struct Bindings(HashMap<&'static str, Resource>);
+
+impl Bindings {
+    /// Names a resource, in place of any that had the name.
+    pub fn set(&mut self, name: &'static str, resource: impl Into<Resource>) -> &mut Self {
+        self.0.insert(name, resource.into());
+        self
+    }
+
+    /// Creates and names a zeroed buffer of `count` values.
+    pub fn create<T>(&mut self, gpu: &Gpu, name: &'static str, count: u32) -> crate::Result<&mut Self> {
+        Ok(self.set(name, &gpu.buffer::<T>(name, count)?))
+    }
+
+    /// The buffer with this name.
+    ///
+    /// # Panics
+    /// If there is none.
+    pub fn buffer(&self, name: &str) -> &wgpu::Buffer {
+        match self.0.get(name) {
+            Some(Resource::Buffer(buffer)) => buffer,
+            _ => panic!("no buffer is named `{name}`"),
+        }
+    }
+
+    /// The size of all the buffers.
+    pub fn bytes(&self) -> u64 {
+        let size = |resource: &Resource| match resource {
+            Resource::Buffer(buffer) => buffer.size(),
+            _ => 0,
+        };
+        self.0.values().map(size).sum()
+    }
+
+    /// A bind group with the `wanted` names and numbers, each from the first set that has it.
+    ///
+    /// # Panics
+    /// If a name is in none of the sets.
+    pub fn group(
+        gpu: &Gpu,
+        layout: &wgpu::BindGroupLayout,
+        wanted: &[(&str, u32)],
+        sets: &[&Self],
+    ) -> wgpu::BindGroup {
+        let entries: Vec<_> = wanted
+            .iter()
+            .map(|&(name, binding)| wgpu::BindGroupEntry {
+                binding,
+                resource: match find(sets, name) {
+                    Resource::Buffer(buffer) => buffer.as_entire_binding(),
+                    Resource::Texture(view) => wgpu::BindingResource::TextureView(view),
+                    Resource::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+                },
+            })
+            .collect();
+        gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout,
+            entries: &entries,
+        })
+    }
+}
+
+fn find<'a>(sets: &[&'a Bindings], name: &str) -> &'a Resource {
+    let found = sets.iter().find_map(|set| set.0.get(name));
+    found.unwrap_or_else(|| panic!("nothing is bound to `{name}`"))
+}
+
+/// A compute pipeline. It makes a new bind group only when one of its resources is replaced.
+pub struct Kernel {
+    gpu: Gpu,
+    pipeline: wgpu::ComputePipeline,
+    wanted: &'static [(&'static str, u32)],
+    bound: Option<(Vec<Resource>, wgpu::BindGroup)>,
+}
+
+impl Kernel {
+    /// Compiles the entry point that is named after the program. Of `overrides`, it takes those
+    /// that the program has.
+    pub fn new(gpu: &Gpu, program: &Program, overrides: &[(&str, f64)]) -> Self {
+        let entry = program.entries.iter().find(|entry| entry.name == program.name);
+        let entry = entry.expect("a kernel's entry point is named after its file");
+        let mut constants = overrides.to_vec();
+        let tuning = std::env::var("VSM_TUNE").unwrap_or_default(); // TUNE
+        constants.extend(tuning.split(',').filter_map(|kv| kv.split_once('=')).map(|(k, v)| (k, v.parse::<f64>().unwrap()))); // TUNE
+        constants.retain(|(name, _)| program.overrides.contains(name));
+        let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(program.name),
+            layout: None,
+            module: &gpu.shader(program),
+            entry_point: Some(entry.name),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants: &constants,
+                // The kernels write their workgroup memory before they read it.
+                zero_initialize_workgroup_memory: false,
+            },
+            cache: None,
+        });
+        Self {
+            gpu: gpu.clone(),
+            pipeline,
+            wanted: entry.bindings,
+            bound: None,
+        }
+    }
+
+    pub(super) fn bind(&mut self, pass: &mut wgpu::ComputePass, sets: &[&Bindings]) {
+        let resources = || self.wanted.iter().map(|(name, _)| find(sets, name));
+        self.bound.take_if(|(bound, _)| !bound.iter().eq(resources()));
+        let (_, group) = self.bound.get_or_insert_with(|| {
+            let layout = self.pipeline.get_bind_group_layout(0);
+            let group = Bindings::group(&self.gpu, &layout, self.wanted, sets);
+            (resources().cloned().collect(), group)
+        });
+        pass.set_pipeline(&self.pipeline);
+        pass.set_bind_group(0, &*group, &[]);
+    }
+}
+
+/// The dispatch for `items` in workgroups of `per_group`, as the shaders' `group_number` counts.
+pub fn grid(items: u32, per_group: u32) -> UVec3 {
+    let groups = items.div_ceil(per_group);
+    UVec3::new(groups.min(GRID_WIDTH), groups.div_ceil(GRID_WIDTH), 1)
+}

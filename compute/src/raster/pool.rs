@@ -1,0 +1,69 @@
+//! The buffers that hold physical pages.
+
+use crate::{
+    Error, Result,
+    gpu::{Bindings, Gpu},
+};
+
+const NAMES: [&str; 4] = ["pool_0", "pool_1", "pool_2", "pool_3"];
+const MAX_POOL_BINDINGS: u32 = NAMES.len() as u32;
+
+/// How many physical pages there are, and how they are split over buffers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PoolLayout {
+    /// A page has 2^`page_shift` texels on a side.
+    pub page_shift: u32,
+    pages: u32,
+    /// A buffer holds 2^`binding_shift` texels.
+    binding_shift: u32,
+}
+
+impl PoolLayout {
+    /// Fails if the device cannot hold so many pages.
+    pub fn new(gpu: &Gpu, page_size: u32, pages: u32) -> Result<Self> {
+        let what = format!("physical pages of {page_size}² texels");
+        Error::check_limit(&what, pages.into(), Self::max_pages(gpu, page_size).into())?;
+        Ok(Self {
+            page_shift: page_size.ilog2(),
+            pages,
+            binding_shift: binding_shift(gpu),
+        })
+    }
+
+    /// The most pages of this size that a pool can have.
+    pub fn max_pages(gpu: &Gpu, page_size: u32) -> u32 {
+        let per_binding = (1 << binding_shift(gpu)) / (page_size * page_size);
+        (per_binding * MAX_POOL_BINDINGS).min(vsm_shaders::constants::PHYSICAL_MASK)
+    }
+
+    /// How many physical pages there are.
+    pub fn pages(&self) -> u32 {
+        self.pages
+    }
+
+    fn texels(&self) -> u64 {
+        u64::from(self.pages) << (2 * self.page_shift)
+    }
+
+    /// The pipeline constants of every kernel that uses pages.
+    pub fn overrides(&self) -> Vec<(&'static str, f64)> {
+        vec![
+            ("PAGE_SHIFT", self.page_shift.into()),
+            ("POOL_SHIFT", self.binding_shift.into()),
+            ("POOL_BINDINGS", self.texels().div_ceil(1 << self.binding_shift) as f64),
+        ]
+    }
+
+    pub(super) fn create(&self, gpu: &Gpu, bindings: &mut Bindings) -> Result<()> {
+        for (index, name) in (0..).zip(NAMES) {
+            let texels = self.texels().saturating_sub(index << self.binding_shift).min(1 << self.binding_shift);
+            bindings.create::<[u32; 4]>(gpu, name, texels as u32 / 4)?;
+        }
+        Ok(())
+    }
+}
+
+/// All bindings together must stay within a 32-bit texel address.
+fn binding_shift(gpu: &Gpu) -> u32 {
+    (gpu.max_binding_bytes() / 4).ilog2().min(u32::BITS - MAX_POOL_BINDINGS.ilog2())
+}

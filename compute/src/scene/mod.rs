@@ -1,0 +1,251 @@
+//! A scene that changes: meshes, their instances, and what each frame's edits touched.
+
+mod commit;
+mod store;
+
+use std::{
+    ops::Range,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use glam::DAffine3;
+use hashbrown::HashSet;
+use slotmap::{SlotMap, new_key_type};
+
+use self::{
+    commit::Uploads,
+    store::{MeshStore, StoredMesh},
+};
+use crate::{
+    Error, Result,
+    geometry::{Bounds, Pose, PreparedMesh},
+    gpu::{Bindings, Gpu},
+};
+pub use commit::{Changes, REST_FRAMES, Revision};
+
+new_key_type! {
+    /// A mesh of a [`Scene`].
+    pub struct MeshId;
+    /// An instance of a [`Scene`].
+    pub struct InstanceId;
+}
+
+/// A mesh, placed in the world.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Instance {
+    /// What it shows.
+    pub mesh: MeshId,
+    /// Where it stands. Mirroring and uneven scale are fine.
+    pub world_from_mesh: DAffine3,
+    /// A hidden instance is neither seen nor casts.
+    pub visible: bool,
+    /// Whether it casts shadows.
+    pub casts: bool,
+}
+
+impl Instance {
+    /// A visible instance that casts.
+    pub fn new(mesh: MeshId, world_from_mesh: DAffine3) -> Self {
+        Self {
+            mesh,
+            world_from_mesh,
+            visible: true,
+            casts: true,
+        }
+    }
+}
+
+/// A mesh of a [`Scene`], in its present pose.
+#[derive(Debug)]
+pub struct SceneMesh {
+    /// Its geometry.
+    pub prepared: Arc<PreparedMesh>,
+    /// The pose that all of its instances share.
+    pub pose: Pose,
+    /// A box around it in that pose.
+    pub bounds: Bounds,
+    stored: StoredMesh,
+    instances: HashSet<InstanceId>,
+}
+
+struct Placed {
+    instance: Instance,
+    /// What the GPU has of it, as of the last commit.
+    drawn: Option<commit::Drawn>,
+    parts: Range<u32>,
+    is_edited: bool,
+    /// The commit in which it last moved or deformed.
+    last_moved: u64,
+    /// The commit that last took it to the GPU.
+    last_placed: u64,
+}
+
+/// Meshes and instances on the GPU. Edit it freely, then [`commit`](Self::commit) once a frame.
+///
+/// The CPU's cost follows the edits. An instance that moves or deforms is cached apart from the
+/// static ones, and joins them again once it has rested for [`REST_FRAMES`] commits.
+pub struct Scene {
+    gpu: Gpu,
+    store: MeshStore,
+    meshes: SlotMap<MeshId, SceneMesh>,
+    instances: SlotMap<InstanceId, Placed>,
+    edited: Vec<InstanceId>,
+    removed: Vec<Placed>,
+    posed: HashSet<MeshId>,
+    movers: HashSet<InstanceId>,
+    bounds: Bounds,
+    /// Edits that may have left `bounds` too large.
+    loosening_edits: usize,
+    changes: Changes,
+    uploads: Uploads,
+    bindings: Bindings,
+}
+
+impl Scene {
+    /// An empty scene.
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        static SCENES_MADE: AtomicU64 = AtomicU64::new(0);
+        Ok(Self {
+            gpu: gpu.clone(),
+            store: MeshStore::new(gpu)?,
+            meshes: SlotMap::default(),
+            instances: SlotMap::default(),
+            edited: Vec::new(),
+            removed: Vec::new(),
+            posed: HashSet::new(),
+            movers: HashSet::new(),
+            bounds: Bounds::EMPTY,
+            loosening_edits: 0,
+            changes: Changes::new(SCENES_MADE.fetch_add(1, Ordering::Relaxed)),
+            uploads: Uploads::new(gpu)?,
+            bindings: Bindings::default(),
+        })
+    }
+
+    /// Uploads a mesh, at rest. Add one twice to pose it in two ways.
+    pub fn add_mesh(&mut self, prepared: impl Into<Arc<PreparedMesh>>) -> Result<MeshId> {
+        let prepared = prepared.into();
+        let pose = prepared.mesh().rig.rest_pose();
+        Ok(self.meshes.insert(SceneMesh {
+            stored: self.store.insert(&self.gpu, &prepared)?,
+            bounds: prepared.bounds_in(&pose),
+            prepared,
+            pose,
+            instances: HashSet::new(),
+        }))
+    }
+
+    /// Removes a mesh with all of its instances. Later meshes reuse its memory.
+    pub fn remove_mesh(&mut self, id: MeshId) -> Result<()> {
+        let mesh = self.meshes.remove(id).ok_or(Error::NotInScene("mesh"))?;
+        self.removed.extend(mesh.instances.into_iter().filter_map(|id| self.instances.remove(id)));
+        self.posed.remove(&id);
+        self.store.remove(mesh.stored);
+        Ok(())
+    }
+
+    /// Deforms a mesh, in all of its instances. Joints past those that it uses are ignored.
+    pub fn set_pose(&mut self, id: MeshId, mut pose: Pose) -> Result<()> {
+        let mesh = self.meshes.get_mut(id).ok_or(Error::NotInScene("mesh"))?;
+        pose.joints.truncate(mesh.pose.joints.len());
+        let fits = pose.joints.len() == mesh.pose.joints.len() && pose.morph_weights.len() == mesh.pose.morph_weights.len();
+        Error::require(fits, "a pose needs a weight for each morph target and a transform for each joint")?;
+        Error::require(pose.to_floats().all(f32::is_finite), "a pose is not finite")?;
+        if pose != mesh.pose {
+            mesh.bounds = mesh.prepared.bounds_in(&pose);
+            mesh.pose = pose;
+            self.posed.insert(id);
+        }
+        Ok(())
+    }
+
+    /// Adds an instance.
+    pub fn add_instance(&mut self, instance: Instance) -> Result<InstanceId> {
+        self.check(&instance)?;
+        let id = self.instances.insert(Placed {
+            instance,
+            drawn: None,
+            parts: 0..0,
+            is_edited: true,
+            last_moved: 0,
+            last_placed: 0,
+        });
+        self.meshes[instance.mesh].instances.insert(id);
+        self.edited.push(id);
+        Ok(id)
+    }
+
+    /// Removes an instance.
+    pub fn remove_instance(&mut self, id: InstanceId) -> Result<()> {
+        let placed = self.instances.remove(id).ok_or(Error::NotInScene("instance"))?;
+        self.meshes[placed.instance.mesh].instances.remove(&id);
+        self.removed.push(placed);
+        Ok(())
+    }
+
+    /// Moves, hides or shows an instance, swaps its mesh, or sets whether it casts. An edit that
+    /// changes nothing costs nothing.
+    pub fn edit_instance(&mut self, id: InstanceId, edit: impl FnOnce(&mut Instance)) -> Result<()> {
+        let before = *self.instance(id).ok_or(Error::NotInScene("instance"))?;
+        let mut after = before;
+        edit(&mut after);
+        if after == before {
+            return Ok(());
+        }
+        self.check(&after)?;
+        if after.mesh != before.mesh {
+            self.meshes[before.mesh].instances.remove(&id);
+            self.meshes[after.mesh].instances.insert(id);
+        }
+        let placed = &mut self.instances[id];
+        placed.instance = after;
+        if !std::mem::replace(&mut placed.is_edited, true) {
+            self.edited.push(id);
+        }
+        Ok(())
+    }
+
+    fn check(&self, instance: &Instance) -> Result<()> {
+        self.mesh(instance.mesh).ok_or(Error::NotInScene("mesh"))?;
+        Error::require(instance.world_from_mesh.as_affine3().is_finite(), "an instance's transform is not finite")
+    }
+
+    /// A mesh, if it is in the scene.
+    pub fn mesh(&self, id: MeshId) -> Option<&SceneMesh> {
+        self.meshes.get(id)
+    }
+
+    /// An instance, if it is in the scene.
+    pub fn instance(&self, id: InstanceId) -> Option<&Instance> {
+        self.instances.get(id).map(|placed| &placed.instance)
+    }
+
+    /// Every instance that is not hidden, with its mesh.
+    pub fn visible_instances(&self) -> impl Iterator<Item = (&Instance, &SceneMesh)> {
+        let instances = self.instances.values().map(|placed| &placed.instance);
+        instances.filter(|instance| instance.visible).map(|instance| (instance, &self.meshes[instance.mesh]))
+    }
+
+    /// A box around everything visible, as of the last commit. It may lag when the scene shrinks.
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+
+    /// What the last commit changed.
+    pub fn changes(&self) -> &Changes {
+        &self.changes
+    }
+
+    /// The scene's buffers, as of the last commit.
+    pub fn bindings(&self) -> &Bindings {
+        &self.bindings
+    }
+
+    /// The GPU memory that the meshes occupy.
+    pub fn mesh_bytes(&self) -> u64 {
+        self.store.used_bytes()
+    }
+}

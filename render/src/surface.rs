@@ -1,0 +1,162 @@
+//! Surfaces in the GPU's memory, as the camera pass draws them.
+
+use std::sync::{Arc, Weak};
+
+use glam::{UVec2, Vec2, Vec3, Vec4};
+use hashbrown::HashMap;
+use image::imageops;
+use vsm::{Error, Gpu, Pose, Result, Wrap};
+use vsm_compute::gpu::Bindings;
+use vsm_scenes::{Surface, Texture};
+use vsm_shaders::types;
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Vertex {
+    position: Vec3,
+    normal: Vec3,
+    uv: Vec2,
+    color: [u8; 4],
+}
+
+impl Vertex {
+    pub const ATTRIBUTES: [wgpu::VertexAttribute; 4] =
+        wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4];
+}
+
+pub struct GpuSurface {
+    pub vertices: wgpu::Buffer,
+    pub indices: wgpu::Buffer,
+    pub cuts_out: bool,
+    pub bindings: Bindings,
+    /// Keeps the texture in the cache for other surfaces.
+    _texture: Arc<GpuTexture>,
+}
+
+impl GpuSurface {
+    pub fn new(gpu: &Gpu, surface: &Surface, textures: &mut TextureCache) -> Result<Self> {
+        let (mesh, attributes) = (&surface.mesh, &surface.vertices);
+        let count = mesh.positions.len();
+        let bytes = (count * size_of::<Vertex>()).max(size_of_val(mesh.triangles.as_slice()));
+        Error::check_limit("bytes of one mesh", bytes as u64, gpu.device.limits().max_buffer_size)?;
+        let pivot = mesh.pivot().as_vec3();
+        let vertex = |index: usize| Vertex {
+            position: mesh.positions[index] - pivot,
+            normal: attributes.normals.get(index).copied().unwrap_or_default(),
+            uv: attributes.uvs.get(index).copied().unwrap_or_default(),
+            color: (attributes.colors.get(index).unwrap_or(&Vec4::ONE) * 255.0).round().as_u8vec4().into(),
+        };
+
+        let pose = mesh.rig.rest_pose();
+        let material = types::Material {
+            base_color: surface.material.base_color,
+            rig: types::Rig {
+                morph_count: pose.morph_weights.len() as u32,
+                joint_count: pose.joints.len() as u32,
+                ..Default::default()
+            },
+            cutoff: surface.material.cutoff.unwrap_or(0.0),
+            ..Default::default()
+        };
+        let rest_words = if mesh.rig.is_rigid() { vec![0] } else { mesh.rest_words(0..count as u32) };
+        Error::check_limit("bytes of one deforming mesh", 4 * rest_words.len() as u64, gpu.max_binding_bytes())?;
+        let texture = textures.get(gpu, surface.material.texture.as_ref());
+        let mut bindings = Bindings::default();
+        bindings
+            .set("material", &gpu.buffer_of("material", &[material]))
+            .set("rest_vertices", &gpu.buffer_of("rest_vertices", &rest_words))
+            .set("base_color_map", &texture.view)
+            .set("base_color_sampler", &texture.sampler)
+            .create::<f32>(gpu, "poses", pose.to_floats().count() as u32)?;
+        Ok(Self {
+            vertices: gpu.buffer_of("vertices", &(0..count).map(vertex).collect::<Vec<_>>()),
+            indices: gpu.buffer_of("indices", &mesh.triangles),
+            cuts_out: mesh.cutout.is_some(),
+            bindings,
+            _texture: texture,
+        })
+    }
+
+    pub fn set_pose(&self, gpu: &Gpu, pose: &Pose) {
+        let floats: Vec<_> = pose.to_floats().collect();
+        if !floats.is_empty() {
+            gpu.queue.write_buffer(self.bindings.buffer("poses"), 0, bytemuck::cast_slice(&floats));
+        }
+    }
+}
+
+struct GpuTexture {
+    view: wgpu::TextureView,
+    sampler: wgpu::Sampler,
+    /// Keeps the address by which the cache knows it.
+    _source: Arc<Texture>,
+}
+
+/// Uploads each texture once, for as long as a surface uses it.
+pub struct TextureCache {
+    white: Arc<Texture>,
+    uploaded: HashMap<usize, Weak<GpuTexture>>,
+}
+
+impl TextureCache {
+    pub fn new() -> Self {
+        Self {
+            white: Texture::white(),
+            uploaded: HashMap::new(),
+        }
+    }
+
+    fn get(&mut self, gpu: &Gpu, texture: Option<&Arc<Texture>>) -> Arc<GpuTexture> {
+        let texture = texture.unwrap_or(&self.white);
+        let cached = self.uploaded.entry(Arc::as_ptr(texture).addr()).or_default();
+        cached.upgrade().unwrap_or_else(|| {
+            let uploaded = Arc::new(upload(gpu, texture));
+            *cached = Arc::downgrade(&uploaded);
+            uploaded
+        })
+    }
+}
+
+/// Leaves out any mips that are too large for the device.
+fn upload(gpu: &Gpu, source: &Arc<Texture>) -> GpuTexture {
+    let mut mips = vec![source.image.clone()];
+    while let Some(last) = mips.last().filter(|last| last.dimensions() != (1, 1)) {
+        let size = (UVec2::from(last.dimensions()) / 2).max(UVec2::ONE);
+        mips.push(Arc::new(imageops::thumbnail(&**last, size.x, size.y)));
+    }
+    mips.retain(|mip| gpu.check_image_size(mip.dimensions().into()).is_ok());
+    let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
+        label: Some("base color"),
+        size: wgpu::Extent3d {
+            width: mips[0].width(),
+            height: mips[0].height(),
+            depth_or_array_layers: 1,
+        },
+        mip_level_count: mips.len() as u32,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8UnormSrgb,
+        usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
+        view_formats: &[],
+    });
+    for (level, mip) in (0..).zip(&mips) {
+        gpu.write_texture::<[u8; 4]>(&texture, level, mip.as_raw().as_chunks().0);
+    }
+    let [address_mode_u, address_mode_v] = source.wrap.map(|wrap| match wrap {
+        Wrap::Repeat => wgpu::AddressMode::Repeat,
+        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+    });
+    GpuTexture {
+        view: texture.create_view(&Default::default()),
+        sampler: gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+            address_mode_u,
+            address_mode_v,
+            mag_filter: wgpu::FilterMode::Linear,
+            min_filter: wgpu::FilterMode::Linear,
+            mipmap_filter: wgpu::MipmapFilterMode::Linear,
+            ..Default::default()
+        }),
+        _source: source.clone(),
+    }
+}

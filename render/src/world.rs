@@ -1,0 +1,96 @@
+//! What there is to draw.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use rayon::prelude::*;
+use vsm::{Gpu, Instance, InstanceId, MeshId, PreparedMesh, Result};
+use vsm_compute::gpu::tracy;
+use vsm_scenes::{Playback, Surface};
+
+use crate::camera_pass::CameraPass;
+
+/// The library's scene, with what the camera needs to draw each of its meshes.
+pub struct World {
+    /// Edit instances and poses here. The camera pass follows.
+    pub scene: vsm::Scene,
+    pub(crate) camera_pass: CameraPass,
+}
+
+impl World {
+    /// An empty world.
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        Ok(Self {
+            scene: vsm::Scene::new(gpu)?,
+            camera_pass: CameraPass::new(gpu)?,
+        })
+    }
+
+    /// Uploads a surface for both the camera and the shadows.
+    pub fn add_surface(&mut self, surface: &Surface) -> Result<MeshId> {
+        self.add_prepared(surface, Arc::new(PreparedMesh::new(surface.mesh.clone())?))
+    }
+
+    fn add_prepared(&mut self, surface: &Surface, prepared: Arc<PreparedMesh>) -> Result<MeshId> {
+        let id = self.scene.add_mesh(prepared)?;
+        if !surface.mesh.triangles.is_empty() {
+            self.camera_pass.add_surface(id, surface)?;
+        }
+        Ok(id)
+    }
+
+    /// Removes a surface with all of its instances.
+    pub fn remove_surface(&mut self, id: MeshId) -> Result<()> {
+        self.camera_pass.remove_surface(id);
+        self.scene.remove_mesh(id)
+    }
+}
+
+/// A world that shows a loaded scene.
+pub struct Stage {
+    /// The world.
+    pub world: World,
+    /// The mesh of each of the scene's surfaces.
+    pub meshes: Vec<MeshId>,
+    /// The instance of each of the scene's objects.
+    pub instances: Vec<InstanceId>,
+}
+
+impl Stage {
+    /// Uploads a scene as it stands in `playback`.
+    pub fn new(gpu: &Gpu, scene: &vsm_scenes::Scene, playback: &Playback) -> Result<Self> {
+        let _zone = tracy::zone("upload");
+        let key = |surface: &Surface| Arc::as_ptr(&surface.mesh).addr();
+        let distinct: HashMap<_, _> = scene.surfaces.iter().map(|surface| (key(surface), surface.mesh.clone())).collect();
+        let prepare_all = || -> Result<Vec<_>> {
+            let prepare = |(key, mesh)| Ok((key, Arc::new(PreparedMesh::new(mesh)?)));
+            Vec::from_iter(distinct).into_par_iter().map(prepare).collect()
+        };
+        let (prepared, world) = rayon::join(prepare_all, || World::new(gpu));
+        let (prepared, mut world) = (HashMap::<_, _>::from_iter(prepared?), world?);
+
+        let mut meshes = Vec::new();
+        for (index, surface) in scene.surfaces.iter().enumerate() {
+            meshes.push(world.add_prepared(surface, prepared[&key(surface)].clone())?);
+            world.scene.set_pose(meshes[index], playback.pose(scene, index))?;
+        }
+        let add = |(index, object): (usize, &vsm_scenes::Object)| {
+            world.scene.add_instance(Instance::new(meshes[object.surface], playback.world_from_object(scene, index)))
+        };
+        let instances = scene.objects.iter().enumerate().map(add).collect::<Result<_>>()?;
+        Ok(Self { world, meshes, instances })
+    }
+
+    /// Moves and deforms whatever `playback` drives.
+    pub fn follow(&mut self, scene: &vsm_scenes::Scene, playback: &Playback) -> Result<()> {
+        let _zone = tracy::zone("update");
+        for &surface in playback.driven_surfaces() {
+            self.world.scene.set_pose(self.meshes[surface], playback.pose(scene, surface))?;
+        }
+        for &object in playback.driven_objects() {
+            let transform = playback.world_from_object(scene, object);
+            self.world.scene.edit_instance(self.instances[object], |instance| instance.world_from_mesh = transform)?;
+        }
+        Ok(())
+    }
+}

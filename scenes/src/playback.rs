@@ -1,0 +1,139 @@
+//! A scene at one moment of an animation.
+
+use glam::{DAffine3, DVec3};
+use rayon::prelude::*;
+use vsm_compute::geometry::{Bounds, Pose};
+
+use crate::{Animation, Deformer, Node, Scene};
+
+/// Where everything in a scene stands. Seeking costs as much as the animation drives.
+#[derive(Clone, Debug)]
+pub struct Playback {
+    animation: Animation,
+    nodes: Vec<Node>,
+    world_from_node: Vec<DAffine3>,
+    driven_nodes: Vec<usize>,
+    driven_objects: Vec<usize>,
+    driven_surfaces: Vec<usize>,
+}
+
+impl Playback {
+    /// The scene at rest, ready to play `animation`.
+    pub fn new(scene: &Scene, animation: Option<&Animation>) -> Self {
+        let animation = animation.cloned().unwrap_or_default();
+        let mut is_driven = vec![false; scene.nodes.len()];
+        for channel in &animation.channels {
+            is_driven[channel.node] = true;
+        }
+        for (index, node) in scene.nodes.iter().enumerate() {
+            is_driven[index] |= node.parent.is_some_and(|parent| is_driven[parent]);
+        }
+        let deforms = |Deformer { node, skin }| {
+            is_driven[node] || skin.is_some_and(|skin| scene.skins[skin].joints.iter().any(|&(joint, _)| is_driven[joint]))
+        };
+        let mut playback = Self {
+            animation,
+            nodes: scene.nodes.clone(),
+            world_from_node: vec![DAffine3::IDENTITY; scene.nodes.len()],
+            driven_nodes: (0..is_driven.len()).filter(|&node| is_driven[node]).collect(),
+            driven_objects: (0..scene.objects.len()).filter(|&object| is_driven[carrier(scene, object)]).collect(),
+            driven_surfaces: (0..scene.surfaces.len()).filter(|&i| scene.surfaces[i].deformer.is_some_and(deforms)).collect(),
+        };
+        (0..scene.nodes.len()).for_each(|node| playback.place(node));
+        playback
+    }
+
+    /// The animation's length in seconds.
+    pub fn duration(&self) -> f64 {
+        self.animation.duration()
+    }
+
+    /// Goes to a time of the animation. Outside it, the ends hold.
+    pub fn seek(&mut self, time: f64) {
+        for channel in &self.animation.channels {
+            channel.apply(time, &mut self.nodes[channel.node]);
+        }
+        for index in 0..self.driven_nodes.len() {
+            self.place(self.driven_nodes[index]);
+        }
+    }
+
+    /// Where the animation stands after playing over and over for `time`.
+    pub fn looped(&self, time: f64) -> f64 {
+        time.rem_euclid(self.duration().max(f64::MIN_POSITIVE))
+    }
+
+    fn place(&mut self, index: usize) {
+        let node = &self.nodes[index];
+        let parent = node.parent.map_or(DAffine3::IDENTITY, |parent| self.world_from_node[parent]);
+        self.world_from_node[index] = parent * node.transform.to_affine();
+    }
+
+    /// The objects that seeking may move.
+    pub fn driven_objects(&self) -> &[usize] {
+        &self.driven_objects
+    }
+
+    /// The surfaces that seeking may deform.
+    pub fn driven_surfaces(&self) -> &[usize] {
+        &self.driven_surfaces
+    }
+
+    /// Where a node stands.
+    pub fn world_from_node(&self, node: usize) -> DAffine3 {
+        self.world_from_node[node]
+    }
+
+    /// Where an object's posed mesh stands.
+    pub fn world_from_object(&self, scene: &Scene, index: usize) -> DAffine3 {
+        let object = &scene.objects[index];
+        let carrier = self.world_from_node[carrier(scene, index)];
+        match scene.surfaces[object.surface].deformer {
+            Some(Deformer { skin: Some(_), .. }) => DAffine3::from_translation(carrier.translation),
+            _ => carrier * object.offset,
+        }
+    }
+
+    /// A surface's pose. Joints count from the first joint's position, so `f32` holds them well.
+    pub fn pose(&self, scene: &Scene, surface: usize) -> Pose {
+        let surface = &scene.surfaces[surface];
+        let Some(Deformer { node, skin }) = surface.deformer else {
+            return surface.mesh.rig.rest_pose();
+        };
+        let mut morph_weights = self.nodes[node].weights.clone();
+        morph_weights.resize(surface.mesh.rig.morph_targets.len(), 0.0);
+        let joints = skin.map_or(&[][..], |skin| &scene.skins[skin].joints);
+        let origin = joints.first().map_or(DVec3::ZERO, |&(root, _)| self.world_from_node[root].translation);
+        let carry = |&(node, node_from_mesh): &(usize, DAffine3)| {
+            DAffine3::from_translation(-origin) * self.world_from_node[node] * node_from_mesh
+        };
+        Pose {
+            morph_weights,
+            joints: joints.iter().map(carry).collect(),
+        }
+    }
+
+    /// The exact box around every triangle.
+    pub fn bounds(&self, scene: &Scene) -> Bounds {
+        let corners = |surface: usize| {
+            let mesh = &scene.surfaces[surface].mesh;
+            let mut is_used = vec![false; mesh.positions.len()];
+            mesh.triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
+            let pose = self.pose(scene, surface);
+            mesh.posed(&pose).zip(is_used).filter_map(|(point, used)| used.then_some(point)).collect()
+        };
+        let corners: Vec<Vec<DVec3>> = (0..scene.surfaces.len()).into_par_iter().map(corners).collect();
+        let object_bounds = |index: usize| {
+            let transform = self.world_from_object(scene, index);
+            Bounds::around(corners[scene.objects[index].surface].iter().map(|&point| transform.transform_point3(point)))
+        };
+        (0..scene.objects.len()).into_par_iter().map(object_bounds).reduce(|| Bounds::EMPTY, Bounds::union)
+    }
+}
+
+/// The node that an object's transform follows: its own, or the first joint of its skin.
+fn carrier(scene: &Scene, object: usize) -> usize {
+    let object = &scene.objects[object];
+    let skin = scene.surfaces[object.surface].deformer.and_then(|deformer| deformer.skin);
+    skin.map_or(object.node, |skin| scene.skins[skin].joints[0].0)
+}

@@ -1,0 +1,120 @@
+//! Meshes with the attributes and materials that shading needs.
+
+use std::sync::{Arc, OnceLock};
+
+use glam::{UVec2, Vec2, Vec3, Vec4};
+use image::RgbaImage;
+use vsm_compute::geometry::{AlphaMap, Cutout, Mesh, Wrap};
+
+/// A mesh and its looks. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Surface {
+    /// All that shadows need.
+    pub mesh: Arc<Mesh>,
+    /// What only shading needs.
+    pub vertices: Arc<Vertices>,
+    /// Its material.
+    pub material: Material,
+    /// What poses it, if its mesh has a rig.
+    pub deformer: Option<Deformer>,
+}
+
+/// Attributes of each vertex. Any may be empty.
+#[derive(Clone, Debug, Default)]
+pub struct Vertices {
+    /// With none, shading is flat.
+    pub normals: Vec<Vec3>,
+    /// Coordinates in the material's texture.
+    pub uvs: Vec<Vec2>,
+    /// Linear colour and alpha.
+    pub colors: Vec<Vec4>,
+}
+
+/// Where a surface's pose comes from.
+#[derive(Clone, Copy, Debug)]
+pub struct Deformer {
+    /// The node whose weights drive the morph targets.
+    pub node: usize,
+    /// An index into [`Scene::skins`](crate::Scene::skins).
+    pub skin: Option<usize>,
+}
+
+/// A diffuse material.
+#[derive(Clone, Debug)]
+pub struct Material {
+    /// Linear colour and alpha.
+    pub base_color: Vec4,
+    /// Multiplies the colour.
+    pub texture: Option<Arc<Texture>>,
+    /// The least alpha that is solid, if the material has holes.
+    pub cutoff: Option<f32>,
+}
+
+impl Material {
+    /// A solid, plain colour.
+    pub fn plain(color: Vec3) -> Self {
+        Self {
+            base_color: color.extend(1.0),
+            texture: None,
+            cutoff: None,
+        }
+    }
+}
+
+/// An sRGB image with linear alpha.
+#[derive(Debug)]
+pub struct Texture {
+    /// Its texels.
+    pub image: Arc<RgbaImage>,
+    /// What lies outside it, along u and along v.
+    pub wrap: [Wrap; 2],
+    alpha: OnceLock<Arc<AlphaMap>>,
+}
+
+impl Texture {
+    /// A texture over an image.
+    pub fn new(image: impl Into<Arc<RgbaImage>>, wrap: [Wrap; 2]) -> Arc<Self> {
+        Arc::new(Self {
+            image: image.into(),
+            wrap,
+            alpha: OnceLock::new(),
+        })
+    }
+
+    /// One white, solid texel.
+    pub fn white() -> Arc<Self> {
+        Self::new(RgbaImage::from_pixel(1, 1, [255; 4].into()), [Wrap::Clamp; 2])
+    }
+
+    fn alpha_map(&self) -> Arc<AlphaMap> {
+        let extract = || AlphaMap {
+            size: UVec2::from(self.image.dimensions()),
+            texels: self.image.pixels().map(|pixel| pixel[3]).collect(),
+            wrap: self.wrap,
+        };
+        self.alpha.get_or_init(|| Arc::new(extract())).clone()
+    }
+}
+
+impl Surface {
+    /// Joins the parts, and gives the mesh the holes that the material cuts into it.
+    pub fn new(mut mesh: Mesh, vertices: Vertices, material: Material) -> Self {
+        let count = mesh.positions.len();
+        mesh.cutout = material.cutoff.and_then(|cutoff| {
+            let map = material.texture.clone().unwrap_or_else(Texture::white).alpha_map();
+            let vertex_alpha = |vertex: usize| vertices.colors.get(vertex).map_or(1.0, |color| color.w);
+            let factors: Vec<_> = (0..count).map(|vertex| vertex_alpha(vertex) * material.base_color.w).collect();
+            let least_texel = f32::from(map.texels.iter().copied().min()?) / 255.0;
+            let has_holes = factors.iter().any(|factor| factor * least_texel < cutoff);
+            let mut uvs = vertices.uvs.clone();
+            uvs.resize(count, Vec2::ZERO);
+            has_holes.then_some(Cutout { map, uvs, factors, cutoff })
+        });
+        Self {
+            mesh: Arc::new(mesh),
+            vertices: Arc::new(vertices),
+            material,
+            deformer: None,
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Links WESL modules into WGSL programs and validates them, with no GPU.
+
+use std::{fs, path::Path};
+
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use wesl::{
+    ManglerKind, Wesl,
+    syntax::{AddressSpace, DeclarationKind, GlobalDeclaration, TranslationUnit},
+};
+
+/// A module that has entry points, with everything that it imports.
+pub struct Linked {
+    /// The file's stem.
+    pub name: String,
+    /// Plain WGSL.
+    pub source: String,
+    /// The source as naga parsed it.
+    pub module: naga::Module,
+    /// What naga's validation found out, such as who uses which resource.
+    pub info: ModuleInfo,
+}
+
+/// Links every program in the folders under `root`.
+pub fn link_all(root: &Path) -> Result<Vec<Linked>, String> {
+    let children = |folder: &Path| -> Result<Vec<_>, String> {
+        let entries = fs::read_dir(folder).map_err(|e| format!("{}: {e}", folder.display()))?;
+        let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+        paths.sort();
+        Ok(paths)
+    };
+    let stem = |path: &Path| path.file_stem().unwrap_or_default().display().to_string();
+
+    let mut programs = Vec::new();
+    for folder in children(root)? {
+        for file in children(&folder)? {
+            let is_program = file.extension().is_some_and(|ext| ext == "wesl")
+                && fs::read_to_string(&file)
+                    .is_ok_and(|text| text.contains("@compute") || text.contains("@vertex"));
+            if is_program {
+                programs.push(link(root, &stem(&folder), &stem(&file))?);
+            }
+        }
+    }
+    Ok(programs)
+}
+
+fn link(root: &Path, folder: &str, name: &str) -> Result<Linked, String> {
+    let path = format!("package::{folder}::{name}");
+    let mut syntax = Wesl::new(root)
+        // Rust finds resources and overrides by name, so names must survive linking.
+        .set_mangler(ManglerKind::None)
+        .compile(&path.parse().map_err(|e| format!("{path}: {e}"))?)
+        .map_err(|e| format!("{path}: {e}"))?
+        .syntax;
+    // The linker's order varies from run to run, which would defeat the drivers' shader caches.
+    syntax
+        .global_declarations
+        .sort_by_cached_key(ToString::to_string);
+    let source = with_numbered_bindings(&syntax);
+    let module = naga::front::wgsl::parse_str(&source)
+        .map_err(|e| e.emit_to_string_with_path(&source, &path))?;
+    let info = Validator::new(ValidationFlags::all(), Capabilities::default())
+        .validate(&module)
+        .map_err(|e| e.emit_to_string_with_path(&source, &path))?;
+    Ok(Linked {
+        name: name.to_owned(),
+        source,
+        module,
+        info,
+    })
+}
+
+/// Modules declare resources without numbers, so that any two modules can meet in one program.
+fn with_numbered_bindings(syntax: &TranslationUnit) -> String {
+    let mut source = String::new();
+    let mut binding = 0;
+    for declaration in &syntax.global_declarations {
+        if let GlobalDeclaration::Declaration(variable) = declaration.node()
+            && let DeclarationKind::Var(
+                None | Some((AddressSpace::Uniform | AddressSpace::Storage, _)),
+            ) = variable.kind
+        {
+            source += &format!("@group(0) @binding({binding}) ");
+            binding += 1;
+        }
+        source += &format!("{declaration}\n");
+    }
+    source
+}

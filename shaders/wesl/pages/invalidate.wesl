@@ -1,0 +1,55 @@
+// Flags the pages that this frame's changes touch, in every view, resident or not.
+
+import package::geometry::{grid::group_number, scene::Part};
+import package::pages::table::paging;
+import package::raster::view::{box_texels, entry_of, is_empty, pages_of, texel_from_mesh, texels_of, window_of};
+
+const INVALIDATE_GROUP: u32 = 64;
+
+const STATIC_CHANGED: u32 = 1;
+const MOVING_CHANGED: u32 = 2;
+const MOVING_PRESENT: u32 = 4;
+
+// A box where an instance was or is.
+struct Change {
+    placement: Part,
+    center: vec3f,
+    flags: u32,
+    half_size: vec3f,
+}
+
+var<storage> changes: array<Change>;
+// Four bits for each entry.
+var<storage, read_write> page_changes: array<atomic<u32>>;
+
+fn changes_at(entry: u32) -> u32 {
+    return (atomicLoad(&page_changes[entry / 8]) >> (4 * (entry % 8))) & (STATIC_CHANGED | MOVING_CHANGED | MOVING_PRESENT);
+}
+
+@compute @workgroup_size(INVALIDATE_GROUP)
+fn invalidate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = group_number(group) * INVALIDATE_GROUP + lane;
+    if index >= paging.change_count {
+        return;
+    }
+    let view = group.z;
+    let change = changes[index];
+    let rows = texel_from_mesh(change.placement, view);
+    let texels = box_texels(rows, change.center, change.half_size, texels_of(window_of(view)));
+    if is_empty(texels) {
+        return;
+    }
+    let pages = pages_of(texels);
+    for (var x = pages.low.x & ~7; x <= pages.high.x; x += 8) {
+        let first = u32(max(pages.low.x - x, 0));
+        let last = u32(min(pages.high.x - x, 7));
+        let bits = (change.flags * 0x11111111) & (0xffffffffu << (4 * first)) & (0xffffffffu >> (28 - 4 * last));
+        for (var y = pages.low.y; y <= pages.high.y; y++) {
+            let word = entry_of(view, vec2i(x, y)) / 8;
+            // In coarse levels thousands of changes meet in one word: look before writing there.
+            if pages.low.y != pages.high.y || (atomicLoad(&page_changes[word]) & bits) != bits {
+                atomicOr(&page_changes[word], bits);
+            }
+        }
+    }
+}

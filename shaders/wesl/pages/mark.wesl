@@ -1,0 +1,74 @@
+// Requests the pages that the camera's pixels will read.
+
+import package::geometry::grid::NONE;
+import package::pages::{
+    requests::request,
+    table::{is_fallback, levels, page_at, paging, texel_position, view_for_distance},
+};
+import package::raster::view::{in_window, page_id};
+import package::shadow::receiver::{camera_depth, frame, light_position};
+
+const MARK_GROUP: u32 = 16;
+// Each lane marks this many rows.
+const MARK_ROWS: u32 = 4;
+// `project` works out the distance again, and may round it differently.
+const DISTANCE_DOUBT: f32 = 1e-5;
+
+// The pages that this workgroup has requested lately: most of its pixels want the same few.
+var<workgroup> recent: array<atomic<u32>, 64>;
+
+fn request_once(view: u32, page: vec2i) {
+    let id = page_id(view, page);
+    let slot = (id ^ (id >> 5) ^ (view * 20)) & 63;
+    if atomicLoad(&recent[slot]) != id && in_window(view, page) && atomicExchange(&recent[slot], id) != id {
+        request(id);
+    }
+}
+
+fn mark_position(wanted: u32, position: vec3f) {
+    var view = wanted;
+    var texel = texel_position(view, position).xy;
+    while !in_window(view, page_at(texel)) && !is_fallback(view) {
+        view = levels[view].coarser;
+        texel = texel_position(view, position).xy;
+    }
+    let low = page_at(texel - paging.reach);
+    let high = page_at(texel + paging.reach);
+    request_once(view, low);
+    if any(low != high) {
+        request_once(view, vec2i(high.x, low.y));
+        request_once(view, vec2i(low.x, high.y));
+        request_once(view, high);
+    }
+}
+
+@compute @workgroup_size(MARK_GROUP, MARK_GROUP)
+fn mark(
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(local_invocation_id) local: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+) {
+    if lane < 64 {
+        atomicStore(&recent[lane], NONE);
+    }
+    let first = group.xy * vec2u(MARK_GROUP, MARK_GROUP * MARK_ROWS) + local.xy * vec2u(1, MARK_ROWS);
+    var depths: vec4f;
+    for (var row = 0u; row < MARK_ROWS; row++) {
+        depths[row] = textureLoad(camera_depth, min(first + vec2u(0, row), frame.size - 1), 0);
+    }
+    workgroupBarrier();
+    for (var row = 0u; row < MARK_ROWS; row++) {
+        let pixel = first + vec2u(0, row);
+        if any(pixel >= frame.size) || depths[row] == frame.sky_depth {
+            continue;
+        }
+        let position = light_position(vec2f(pixel), depths[row]);
+        let distance = length(position);
+        let finer = view_for_distance(distance * (1 - DISTANCE_DOUBT));
+        let coarser = view_for_distance(distance * (1 + DISTANCE_DOUBT));
+        mark_position(finer, position);
+        if coarser != finer {
+            mark_position(coarser, position);
+        }
+    }
+}

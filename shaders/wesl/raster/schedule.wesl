@@ -1,0 +1,114 @@
+// Writes what `dirty` reads. One workgroup calls `begin_schedule`, then `schedule_page` for each
+// page to draw, then `end_schedule`, with barriers between the three.
+
+import package::geometry::grid::{GRID_WIDTH, grid_rows};
+import package::raster::{
+    dirty::{DirtyPage, DirtyTotals, pyramid_word},
+    queues::{CULL_GROUP, part_queue, cluster_queue, strip_queue, spill_queue, large_demand, raster_setup},
+    view::{id_entry, id_page, id_view, views},
+};
+
+// Texels that one workgroup of `clear` writes.
+const CLEAR_SHIFT: u32 = 12;
+
+struct GrowingRect {
+    low_x: atomic<i32>,
+    low_y: atomic<i32>,
+    high_x: atomic<i32>,
+    high_y: atomic<i32>,
+}
+
+var<storage, read_write> dirty_totals: DirtyTotals;
+var<storage, read_write> dirty_pages: array<DirtyPage>;
+var<storage, read_write> dirty_views: array<u32>;
+var<storage, read_write> dirty_rects: array<GrowingRect>;
+var<storage, read_write> dirty_pyramid: array<atomic<u32>>;
+var<storage, read_write> draw_targets: array<u32>;
+
+var<workgroup> scheduled_pages: atomic<u32>;
+var<workgroup> scheduled_views: atomic<u32>;
+
+const FAR_PAGE: i32 = 0x3fffffff;
+
+// Takes back the last schedule, so that the cost follows the pages drawn and not the tables' size.
+fn begin_schedule(lane: u32, lanes: u32) {
+    for (var i = lane; i < dirty_totals.pages; i += lanes) {
+        let id = dirty_pages[i].id;
+        let view = id_view(id);
+        draw_targets[id_entry(id)] = 0;
+        for (var mip = 0u; mip + 2 <= views[view].shift; mip++) {
+            atomicStore(&dirty_pyramid[pyramid_word(view, mip, id_page(id) >> vec2u(mip + 2))], 0);
+        }
+    }
+    for (var view = lane; view < arrayLength(&views); view += lanes) {
+        atomicStore(&dirty_rects[view].low_x, FAR_PAGE);
+        atomicStore(&dirty_rects[view].low_y, FAR_PAGE);
+        atomicStore(&dirty_rects[view].high_x, -FAR_PAGE);
+        atomicStore(&dirty_rects[view].high_y, -FAR_PAGE);
+    }
+    if lane == 0 {
+        atomicStore(&scheduled_pages, 0);
+        atomicStore(&scheduled_views, 0);
+    }
+}
+
+// `draw` and `clear` give a physical page, or zero, for the static and for the moving layer.
+fn schedule_page(id: u32, draw: vec2u, clear: vec2u) {
+    let view = id_view(id);
+    let page = id_page(id);
+    dirty_pages[atomicAdd(&scheduled_pages, 1)] = DirtyPage(id, clear.x | (clear.y << 16));
+    draw_targets[id_entry(id)] = draw.x | (draw.y << 16);
+
+    let layers = u32(draw.x != 0) | (u32(draw.y != 0) << 16);
+    for (var mip = 0u; mip + 2 <= views[view].shift; mip++) {
+        let cell = page >> vec2u(mip);
+        let bit = u32((cell.y & 3) * 4 + (cell.x & 3));
+        atomicOr(&dirty_pyramid[pyramid_word(view, mip, cell >> vec2u(2))], layers << bit);
+    }
+    atomicMin(&dirty_rects[view].low_y, page.y);
+    atomicMax(&dirty_rects[view].high_x, page.x);
+    atomicMax(&dirty_rects[view].high_y, page.y);
+    if atomicMin(&dirty_rects[view].low_x, page.x) == FAR_PAGE {
+        dirty_views[atomicAdd(&scheduled_views, 1)] = view;
+    }
+}
+
+// How much work a frame had, whether or not the lists could hold it.
+struct RasterDemand {
+    parts: u32,
+    clusters: u32,
+    large_triangles: u32,
+    strips: u32,
+}
+
+// The demand of the last frame drawn. Holds until `end_schedule`.
+fn raster_demand() -> RasterDemand {
+    return RasterDemand(
+        atomicLoad(&part_queue.demand),
+        atomicLoad(&cluster_queue.demand),
+        atomicLoad(&large_demand),
+        atomicLoad(&strip_queue.demand),
+    );
+}
+
+// For one lane to call. Returns the number of pages scheduled.
+fn end_schedule(page_shift: u32) -> u32 {
+    let pages = atomicLoad(&scheduled_pages);
+    let view_count = atomicLoad(&scheduled_views);
+    let part_groups = (raster_setup.part_count + CULL_GROUP - 1) / CULL_GROUP;
+    dirty_totals = DirtyTotals(
+        vec3u(pages, max(1u, (1u << (2 * page_shift)) >> CLEAR_SHIFT), 1),
+        pages,
+        vec3u(min(part_groups, GRID_WIDTH), grid_rows(part_groups), view_count),
+        view_count,
+    );
+    atomicStore(&part_queue.rows, 0);
+    atomicStore(&part_queue.demand, 0);
+    atomicStore(&cluster_queue.rows, 0);
+    atomicStore(&cluster_queue.demand, 0);
+    atomicStore(&strip_queue.rows, 0);
+    atomicStore(&strip_queue.demand, 0);
+    atomicStore(&spill_queue.rows, 0);
+    atomicStore(&large_demand, 0);
+    return pages;
+}

@@ -1,0 +1,133 @@
+//! What every shadow method takes and gives.
+
+use glam::{DMat4, Mat3A, UVec2};
+use vsm_compute::{
+    Error, Result,
+    geometry::Camera,
+    gpu::{Bindings, Recorder},
+    scene::Scene,
+};
+use vsm_shaders::types;
+
+use crate::Sun;
+
+/// The format of [`Frame::mask`].
+pub const MASK_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R32Float;
+
+/// A way to find out how much of a light each pixel sees.
+pub trait ShadowMethod {
+    /// Records the work that fills `frame.mask`. Submit it before the next call.
+    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> Result<()>;
+
+    /// Forgets whatever is kept from frame to frame.
+    fn flush(&mut self) {}
+
+    /// The counters of the newest frame that the GPU has finished. Never waits.
+    fn stats(&mut self) -> Stats {
+        Stats::default()
+    }
+
+    /// The GPU memory that the method holds, without the scene's and the frame's.
+    fn gpu_bytes(&self) -> u64;
+}
+
+/// One frame's input and output.
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    /// The casters, committed.
+    pub scene: &'a Scene,
+    /// The camera that drew `depth`.
+    pub camera: Camera,
+    /// The light.
+    pub sun: Sun,
+    /// The camera's depth, reversed, with zero for the sky.
+    pub depth: &'a wgpu::TextureView,
+    /// The geometric normals in world space, in a signed float format. Either sign will do.
+    pub normals: &'a wgpu::TextureView,
+    /// Receives visibility from 0 to 1: [`MASK_FORMAT`], with storage and copy-destination usage.
+    /// The sky gets 1, and a surface that faces away from the light gets 0.
+    pub mask: &'a wgpu::TextureView,
+    /// Seeds any noise.
+    pub number: u64,
+}
+
+impl Frame<'_> {
+    /// The size of the textures.
+    pub fn size(&self) -> UVec2 {
+        size_of_view(self.mask)
+    }
+
+    /// Fails if the parts do not fit together.
+    pub fn validate(&self) -> Result<()> {
+        let sizes_agree = [self.depth, self.normals].map(size_of_view) == [self.size(); 2];
+        Error::require(sizes_agree, "the depth, the normals and the mask must have one size")?;
+        Error::require(self.mask.texture().format() == MASK_FORMAT, "the mask's format must be R32Float")?;
+        Error::require(self.scene.is_committed(), "the scene has edits that are not committed")?;
+        self.camera.validate()
+    }
+
+    /// Names the textures as the shaders do.
+    pub(crate) fn bind(&self, bindings: &mut Bindings) {
+        bindings.set("camera_depth", self.depth).set("camera_normals", self.normals).set("mask", self.mask);
+    }
+
+    pub(crate) fn uniforms(&self) -> types::Frame {
+        let light_from_world = self.sun.light_from_world();
+        let relative_from_clip = self.camera.clip_from_relative(self.size()).inverse();
+        types::Frame {
+            light_from_clip: (DMat4::from_mat3(light_from_world) * relative_from_clip).as_mat4(),
+            light_from_world: Mat3A::from(light_from_world.as_mat3()),
+            size: self.size(),
+            sky_depth: 0.0,
+            number: self.number as u32,
+        }
+    }
+}
+
+fn size_of_view(view: &wgpu::TextureView) -> UVec2 {
+    UVec2::new(view.texture().width(), view.texture().height())
+}
+
+/// What a frame did.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Stats {
+    /// The [`Frame::number`] that these are of.
+    pub frame: u64,
+    /// All zero for a method without pages.
+    pub pages: PageStats,
+}
+
+/// Counts of pages in one frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct PageStats {
+    /// Pages that the pixels asked for, whether or not they fit.
+    pub requested: u32,
+    /// Virtual pages in the pool.
+    pub resident: u32,
+    /// Pages drawn, in whole or only their moving casters.
+    pub rendered: u32,
+    /// Valid pages that gave up their place to others.
+    pub evicted: u32,
+    /// Requested pages for which a coarser one stood in.
+    pub overflow: u32,
+    /// Resident pages that hold a second physical page for moving casters.
+    pub moving: u32,
+    /// Those of `rendered` that kept their static casters.
+    pub rendered_moving_only: u32,
+}
+
+impl From<types::PageCounters> for PageStats {
+    fn from(counters: types::PageCounters) -> Self {
+        Self {
+            requested: counters.requested,
+            resident: counters.resident,
+            rendered: counters.rendered,
+            evicted: counters.evicted,
+            overflow: counters.overflow,
+            moving: counters.moving,
+            rendered_moving_only: counters.rendered_moving_only,
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The page table and its allocator: which virtual pages have physical ones, and which of those
+//! must be drawn. All of it is decided on the GPU, within the frame.
+
+#[cfg(test)]
+mod tests;
+
+use glam::UVec3;
+use vsm_compute::{
+    Result,
+    gpu::{Bindings, ComputePass, Gpu, Kernel, grid},
+    raster::RasterLayout,
+};
+use vsm_shaders::{
+    constants::INVALIDATE_GROUP,
+    programs,
+    types::{Level, PageReport, Paging, Pressure, Slot},
+};
+
+/// The kernels that keep the page table. Their buffers are in the [`Bindings`] it was made with.
+pub(crate) struct PageTable {
+    views: u32,
+    invalidate: Kernel,
+    allocate: Kernel,
+}
+
+impl PageTable {
+    pub fn new(gpu: &Gpu, layout: RasterLayout, bindings: &mut Bindings) -> Result<Self> {
+        let pages = layout.pool.pages();
+        bindings
+            .create::<Paging>(gpu, "paging", 1)?
+            .create::<Level>(gpu, "levels", layout.views)?
+            .create::<u32>(gpu, "page_table", layout.entries)?
+            .create::<u32>(gpu, "page_changes", layout.entries / 8)?
+            .create::<u32>(gpu, "stamps", layout.entries)?
+            .create::<u32>(gpu, "requests", layout.entries)?
+            .create::<u32>(gpu, "request_count", 1)?
+            .create::<u32>(gpu, "granted", pages)?
+            .create::<u32>(gpu, "free_pages", pages)?
+            .create::<Slot>(gpu, "slots", pages)?
+            .create::<Pressure>(gpu, "pressure", 1)?
+            .create::<PageReport>(gpu, "page_report", 1)?;
+
+        let limits = gpu.device.limits();
+        let widest = limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+        let mut overrides = layout.pool.overrides();
+        overrides.push(("TEAM_SIZE", widest.min(1024).into()));
+        Ok(Self {
+            views: layout.views,
+            invalidate: Kernel::new(gpu, &programs::INVALIDATE, &overrides),
+            allocate: Kernel::new(gpu, &programs::ALLOCATE, &overrides),
+        })
+    }
+
+    /// Flags the pages under the scene's first `boxes` changes.
+    pub fn invalidate(&mut self, pass: &mut ComputePass, boxes: u32) {
+        pass.dispatch("invalidate", &mut self.invalidate, grid(boxes, INVALIDATE_GROUP).with_z(self.views));
+    }
+
+    /// Serves the requests made since the last call.
+    pub fn allocate(&mut self, pass: &mut ComputePass) {
+        pass.dispatch("allocate", &mut self.allocate, UVec3::ONE);
+    }
+}

@@ -1,0 +1,91 @@
+//! Settings of the virtual shadow map.
+
+use glam::UVec2;
+use vsm_compute::{Error, Result, gpu::Gpu, raster::PoolLayout};
+
+/// How virtual maps cover the scene.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "lowercase"))]
+pub enum Layout {
+    /// A map for each power of two of texel size, following the camera.
+    #[default]
+    Clipmap,
+    /// One map fitted to the scene, with mips.
+    Single,
+}
+
+/// Settings of a [`VirtualShadowMap`](crate::VirtualShadowMap).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+pub struct VsmSettings {
+    /// How the maps cover the scene.
+    pub layout: Layout,
+    /// Texels along a map's side: a power of two, from 8 to 256 pages, and at most 32768.
+    pub virtual_size: u32,
+    /// Texels along a page's side: a power of two from 16 to 512.
+    pub page_size: u32,
+    /// Physical pages. By default their number follows the image's size.
+    pub pool_pages: Option<u32>,
+    /// Each unit doubles the size of a texel. At zero, a texel is no larger than a pixel.
+    pub lod_bias: f64,
+    /// Whether pages are kept from frame to frame.
+    pub cache: bool,
+    /// Whether moving casters are cached apart from static ones.
+    pub moving_layer: bool,
+    /// The most pages whose static casters are drawn in one frame. The rest come in later frames,
+    /// and coarser pages stand in meanwhile.
+    pub max_pages_per_frame: Option<u32>,
+    /// Fixes the length of the rasteriser's work lists, which otherwise follows demand. Lists that
+    /// are too short cost time and change no shadow.
+    pub list_capacity: Option<u32>,
+}
+
+impl Default for VsmSettings {
+    fn default() -> Self {
+        Self {
+            layout: Layout::Clipmap,
+            virtual_size: 16384,
+            page_size: 128,
+            pool_pages: None,
+            lod_bias: 0.0,
+            cache: true,
+            moving_layer: true,
+            max_pages_per_frame: None,
+            list_capacity: None,
+        }
+    }
+}
+
+impl VsmSettings {
+    /// Fails, naming the setting, if one is out of range.
+    pub fn validate(&self) -> Result<()> {
+        let Self { page_size, virtual_size, .. } = *self;
+        Error::require(
+            page_size.is_power_of_two() && (16..=512).contains(&page_size),
+            "vsm.page_size must be a power of two from 16 to 512",
+        )?;
+        Error::require(
+            virtual_size.is_power_of_two() && (8..=256).contains(&self.table_size()) && virtual_size <= 32768,
+            "vsm.virtual_size must be a power of two, 8 to 256 times vsm.page_size, and at most 32768",
+        )?;
+        Error::require((-8.0..=16.0).contains(&self.lod_bias), "vsm.lod_bias must be from -8 to 16")?;
+        Error::require(self.max_pages_per_frame != Some(0), "vsm.max_pages_per_frame must be at least 1")?;
+        Error::require(self.list_capacity != Some(0), "vsm.list_capacity must be at least 1")
+    }
+
+    /// Pages along a map's side.
+    pub(crate) fn table_size(&self) -> u32 {
+        self.virtual_size / self.page_size
+    }
+
+    /// The size of the pool for images of `size`: [`Self::pool_pages`], or else its default.
+    pub fn pool_pages_for(&self, gpu: &Gpu, size: UVec2) -> u32 {
+        // A hard view needs about six texels a pixel. This allows twice that, for the cache and
+        // for movers. The constant part is for the partly used pages at each level's rim.
+        let texels = 12.0 * size.as_dvec2().element_product() * (-2.0 * self.lod_bias.min(0.0)).exp2();
+        let page_size = f64::from(self.page_size);
+        let pages = (texels / (page_size * page_size) + 65536.0 / page_size) as u32;
+        // The fallback takes one.
+        self.pool_pages.unwrap_or(pages.min(PoolLayout::max_pages(gpu, self.page_size) - 1))
+    }
+}
