@@ -60,7 +60,8 @@ pub fn run(session: &mut Session, method: Method, motion: Motion, frames: u64) -
         session.draw(shot, &mut *shadows)?;
     }
 
-    let (mut timings, mut cpu_ms, mut pages, mut gpu_bytes) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    let (mut timings, mut cpu_ms, mut pages, mut gpu_bytes) =
+        (Vec::new(), Vec::new(), Vec::new(), 0);
     for frame in 1..=frames {
         let shot = player.advance(session, frame)?;
         let cost = session.draw(shot, &mut *shadows)?;
@@ -74,7 +75,8 @@ pub fn run(session: &mut Session, method: Method, motion: Motion, frames: u64) -
     let mut stages: BTreeMap<String, Vec<f64>> = BTreeMap::new();
     for (frame, timing) in timings.iter().enumerate() {
         for stage in &timing.stages {
-            stages.entry(stage.name.clone()).or_insert_with(|| vec![0.0; timings.len()])[frame] += stage.milliseconds();
+            stages.entry(stage.name.clone()).or_insert_with(|| vec![0.0; timings.len()])[frame] +=
+                stage.milliseconds();
         }
     }
     let frame_ms: Vec<f64> = timings.iter().map(vsm::Timing::milliseconds).collect();

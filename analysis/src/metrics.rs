@@ -36,9 +36,13 @@ impl Truth {
     pub fn score(&self, mask: &Mask) -> Score {
         assert_eq!(mask.dimensions(), self.mask.dimensions());
         let pixels = mask.iter().zip(self.mask.iter()).zip(&self.scored);
-        let errors: Vec<f64> = pixels.filter(|(_, scored)| **scored).map(|((value, truth), _)| f64::from(value - truth)).collect();
+        let errors: Vec<f64> = pixels
+            .filter(|(_, scored)| **scored)
+            .map(|((value, truth), _)| f64::from(value - truth))
+            .collect();
         let count = errors.len().max(1) as f64;
-        let percent = |test: fn(&&f64) -> bool| 100.0 * errors.iter().filter(test).count() as f64 / count;
+        let percent =
+            |test: fn(&&f64) -> bool| 100.0 * errors.iter().filter(test).count() as f64 / count;
         Score {
             scored: errors.len(),
             // Written so that a value that is not a number counts as wrong.
@@ -51,7 +55,10 @@ impl Truth {
 }
 
 /// The value that `fraction` of the values do not exceed, by nearest rank.
-pub fn percentile<T: Copy + PartialOrd + Default>(values: impl IntoIterator<Item = T>, fraction: f64) -> T {
+pub fn percentile<T: Copy + PartialOrd + Default>(
+    values: impl IntoIterator<Item = T>,
+    fraction: f64,
+) -> T {
     let mut values: Vec<T> = values.into_iter().collect();
     values.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
     let rank = (fraction * values.len() as f64).ceil() as usize;
@@ -70,7 +77,10 @@ mod tests {
             scored: vec![true, true, true, true, false],
         };
         let score = truth.score(&mask([1.0, 0.0, 0.0, 0.5, 1.0]));
-        assert_eq!((score.wrong_percent, score.leaked_percent, score.false_shadow_percent), (75.0, 25.0, 50.0));
+        assert_eq!(
+            (score.wrong_percent, score.leaked_percent, score.false_shadow_percent),
+            (75.0, 25.0, 50.0)
+        );
         assert_eq!(score.rmse, (3.25_f64 / 4.0).sqrt());
     }
 

@@ -43,7 +43,9 @@ impl FromStr for Motion {
 
     fn from_str(name: &str) -> Result<Self> {
         let found = Self::ALL.into_iter().find(|motion| motion.to_string() == name);
-        found.ok_or_else(|| anyhow!("the motions are {}", Self::ALL.map(|motion| motion.to_string()).join(", ")))
+        found.ok_or_else(|| {
+            anyhow!("the motions are {}", Self::ALL.map(|motion| motion.to_string()).join(", "))
+        })
     }
 }
 
@@ -75,11 +77,18 @@ impl Player {
     /// Starts from the session's view.
     pub fn new(motion: Motion, session: &Session) -> Result<Self> {
         let scene = &session.stage.world.scene;
-        let instances = || session.stage.instances.iter().filter_map(|&id| Some((id, *scene.instance(id)?)));
-        let box_of = |instance: vsm::Instance| Some(scene.mesh(instance.mesh)?.bounds.transformed(instance.world_from_mesh));
+        let instances =
+            || session.stage.instances.iter().filter_map(|&id| Some((id, *scene.instance(id)?)));
+        let box_of = |instance: vsm::Instance| {
+            Some(scene.mesh(instance.mesh)?.bounds.transformed(instance.world_from_mesh))
+        };
         let boxes: Vec<_> = instances().filter_map(|(_, instance)| box_of(instance)).collect();
         let mut movers: Vec<_> = (instances().zip(&boxes))
-            .map(|((id, instance), bounds)| Mover { id, home: instance.world_from_mesh, radius: 0.25 * bounds.diagonal() })
+            .map(|((id, instance), bounds)| Mover {
+                id,
+                home: instance.world_from_mesh,
+                radius: 0.25 * bounds.diagonal(),
+            })
             .collect();
         // Counted from the end, since a scene's first instance is so often its ground.
         movers.reverse();
@@ -88,7 +97,11 @@ impl Player {
             motion,
             start: session.setup.shot()?,
             playback: session.setup.playback.clone(),
-            movers: movers.into_iter().step_by(INSTANCES_PER_MOVER).filter(|_| needs_movers).collect(),
+            movers: movers
+                .into_iter()
+                .step_by(INSTANCES_PER_MOVER)
+                .filter(|_| needs_movers)
+                .collect(),
             boxes,
         })
     }
@@ -100,7 +113,9 @@ impl Player {
         match self.motion {
             Motion::Still => {}
             Motion::Cuts => self.cut(&mut shot, frame / FRAMES_PER_CUT, session.setup.bounds),
-            Motion::Fly | Motion::Movers | Motion::Sun => self.fly(&mut shot, time, session.setup.bounds),
+            Motion::Fly | Motion::Movers | Motion::Sun => {
+                self.fly(&mut shot, time, session.setup.bounds)
+            }
         }
         if self.motion == Motion::Sun {
             let axis = shot.sun.light_from_world().row(1);
@@ -108,7 +123,8 @@ impl Player {
             shot.sun = Sun::new(turn * shot.sun.direction(), shot.sun.angle())?;
         }
         if self.motion == Motion::Movers {
-            session.seek(self.playback.looped(session.setup.settings.time.unwrap_or(0.0) + time))?;
+            session
+                .seek(self.playback.looped(session.setup.settings.time.unwrap_or(0.0) + time))?;
             self.circle(session, time)?;
         }
         Ok(shot)
@@ -135,9 +151,11 @@ impl Player {
         if cut == 0 || self.boxes.is_empty() {
             return;
         }
-        let (camera, object) = (&mut shot.camera, self.boxes[dice.u64(..self.boxes.len() as u64) as usize]);
+        let (camera, object) =
+            (&mut shot.camera, self.boxes[dice.u64(..self.boxes.len() as u64) as usize]);
         camera.world_from_view = DQuat::from_rotation_y(TAU * dice.f64()) * camera.world_from_view;
-        let distance = (object.diagonal() + (camera.eye.y - object.center().y).abs()).min(scene.diagonal());
+        let distance =
+            (object.diagonal() + (camera.eye.y - object.center().y).abs()).min(scene.diagonal());
         camera.eye = (object.center() - level_forward(camera) * distance).with_y(camera.eye.y);
     }
 
@@ -145,7 +163,11 @@ impl Player {
         let around = DQuat::from_rotation_y(TAU * time / MOVER_LAP_SECONDS) * DVec3::X - DVec3::X;
         for mover in &self.movers {
             let transform = DAffine3::from_translation(around * mover.radius) * mover.home;
-            session.stage.world.scene.edit_instance(mover.id, |instance| instance.world_from_mesh = transform)?;
+            session
+                .stage
+                .world
+                .scene
+                .edit_instance(mover.id, |instance| instance.world_from_mesh = transform)?;
         }
         Ok(())
     }

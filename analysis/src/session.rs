@@ -46,11 +46,7 @@ impl Setup {
 
     /// The camera and the sun: from the settings, else from the scene as it now stands.
     pub fn shot(&self) -> Result<Shot> {
-        Ok(Shot {
-            camera: self.camera()?,
-            sun: self.sun()?,
-            number: 0,
-        })
+        Ok(Shot { camera: self.camera()?, sun: self.sun()?, number: 0 })
     }
 
     fn camera(&self) -> Result<Camera> {
@@ -73,10 +69,14 @@ impl Setup {
 
         let target = given.target.map_or(bounds.center(), DVec3::from);
         let whole_scene = || {
-            let narrower = (0.5 * fov_y).tan() * (f64::from(self.size().x) / f64::from(self.size().y)).min(1.0);
-            target + DEFAULT_VIEW_FROM.normalize() * bounds.farthest_from(target) / narrower.atan().sin()
+            let narrower = (0.5 * fov_y).tan()
+                * (f64::from(self.size().x) / f64::from(self.size().y)).min(1.0);
+            target
+                + DEFAULT_VIEW_FROM.normalize() * bounds.farthest_from(target)
+                    / narrower.atan().sin()
         };
-        let eye = given.eye.map(DVec3::from).or(world_from_camera.map(|transform| transform.translation));
+        let eye =
+            given.eye.map(DVec3::from).or(world_from_camera.map(|transform| transform.translation));
         let eye = eye.unwrap_or_else(whole_scene);
         Ok(Camera::looking_at(eye, target, fov_y, near.min(1e-2 * eye.distance(target)))?)
     }

@@ -102,7 +102,9 @@ impl Default for ReferenceSettings {
     }
 }
 
-fn name_or_number<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+fn name_or_number<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<String>, D::Error> {
     Ok(Some(match Value::deserialize(deserializer)? {
         Value::String(name) => name,
         other => other.to_string(),
@@ -130,15 +132,21 @@ impl Layers {
 
     /// Applies `KEY=VALUE`. The value is TOML, a list without its brackets, or bare text.
     pub fn assign(&mut self, assignment: &str) -> Result<()> {
-        let (key, text) = assignment.split_once('=').with_context(|| format!("`{assignment}` is not KEY=VALUE"))?;
+        let (key, text) = assignment
+            .split_once('=')
+            .with_context(|| format!("`{assignment}` is not KEY=VALUE"))?;
         let text = text.trim();
         let list = || text.contains(',').then(|| format!("[{text}]").parse().ok()).flatten();
-        self.set(key.trim(), text.parse::<Value>().ok().or_else(list).unwrap_or_else(|| text.into()))
+        self.set(
+            key.trim(),
+            text.parse::<Value>().ok().or_else(list).unwrap_or_else(|| text.into()),
+        )
     }
 
     /// Sets a dotted key.
     pub fn set(&mut self, key: &str, value: impl Serialize) -> Result<()> {
-        let (sections, name) = key.rsplit_once('.').map_or((None, key), |(sections, name)| (Some(sections), name));
+        let (sections, name) =
+            key.rsplit_once('.').map_or((None, key), |(sections, name)| (Some(sections), name));
         let mut table = &mut self.0;
         for section in sections.into_iter().flat_map(|sections| sections.split('.')) {
             let entry = table.entry(section).or_insert_with(|| Table::new().into());
@@ -158,7 +166,10 @@ impl Layers {
     fn deserialize(self) -> Result<Settings> {
         serde_path_to_error::deserialize(self.0).map_err(|error| {
             let (key, message) = (error.path(), error.inner().message());
-            match message.strip_prefix("unknown field").and_then(|rest| rest.split_once("expected ")) {
+            match message
+                .strip_prefix("unknown field")
+                .and_then(|rest| rest.split_once("expected "))
+            {
                 Some((_, known)) => anyhow!("unknown setting `{key}`: expected {known}"),
                 None => anyhow!("setting `{key}`: {message}"),
             }
@@ -171,7 +182,10 @@ impl Settings {
     pub fn validate(&self) -> Result<()> {
         ensure!(!self.size.contains(&0), "`size` needs at least one pixel on each side");
         ensure!(self.time.is_none_or(f64::is_finite), "`time` must be finite");
-        ensure!((1..=1 << 16).contains(&self.reference.samples), "reference.samples must be from 1 to 65536");
+        ensure!(
+            (1..=1 << 16).contains(&self.reference.samples),
+            "reference.samples must be from 1 to 65536"
+        );
         Ok(self.vsm.validate()?)
     }
 }
@@ -188,7 +202,14 @@ mod tests {
 
     #[test]
     fn values_are_read_as_people_type_them() {
-        let settings = assigned(&["vsm.lod_bias=-1", "vsm.layout = single", "sun.direction=1,2,-0.5", "animation=2", "vsm.cache=false"]).unwrap();
+        let settings = assigned(&[
+            "vsm.lod_bias=-1",
+            "vsm.layout = single",
+            "sun.direction=1,2,-0.5",
+            "animation=2",
+            "vsm.cache=false",
+        ])
+        .unwrap();
         assert_eq!(settings.vsm.lod_bias, -1.0);
         assert_eq!(settings.vsm.layout, vsm::Layout::Single);
         assert_eq!(settings.sun.direction, Some([1.0, 2.0, -0.5]));

@@ -36,7 +36,8 @@ impl Cli {
                 error.exit();
             }
             let text = error.to_string();
-            let cause = text.split("\n\nUsage").next().and_then(|text| text.split("\n\nFor more").next());
+            let cause =
+                text.split("\n\nUsage").next().and_then(|text| text.split("\n\nFor more").next());
             crate::report("error", cause.unwrap_or_default().trim_start_matches("error: "));
             std::process::exit(error.exit_code())
         })
@@ -162,7 +163,8 @@ pub struct Common {
 
 impl Common {
     pub fn settings(&self, method: Option<Method>) -> Result<Settings> {
-        let mut layers = self.config.as_deref().map(Layers::from_file).transpose()?.unwrap_or_default();
+        let mut layers =
+            self.config.as_deref().map(Layers::from_file).transpose()?.unwrap_or_default();
         self.set.iter().try_for_each(|assignment| layers.assign(assignment))?;
         let mut settings = layers.finish()?;
         settings.method = method.unwrap_or(settings.method);
@@ -187,8 +189,12 @@ pub fn open(scene: &Path, settings: Settings) -> Result<Setup> {
     Setup::new(loaded, settings)
 }
 
-fn numbers<T: std::str::FromStr, const N: usize>(text: &str, separators: &[char]) -> Option<[T; N]> {
-    let numbers: Option<Vec<T>> = text.split(separators).map(|part| part.trim().parse().ok()).collect();
+fn numbers<T: std::str::FromStr, const N: usize>(
+    text: &str,
+    separators: &[char],
+) -> Option<[T; N]> {
+    let numbers: Option<Vec<T>> =
+        text.split(separators).map(|part| part.trim().parse().ok()).collect();
     numbers?.try_into().ok()
 }
 

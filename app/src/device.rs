@@ -17,7 +17,9 @@ pub fn exiting_on_failure(gpu: Gpu) -> Gpu {
         std::process::exit(1);
     }
     gpu.device.on_uncaptured_error(Arc::new(|error| match error {
-        wgpu::Error::OutOfMemory { .. } => fail("the graphics device is out of memory: try a smaller image or pool"),
+        wgpu::Error::OutOfMemory { .. } => {
+            fail("the graphics device is out of memory: try a smaller image or pool")
+        }
         other => fail(&format!("the graphics device failed: {other}")),
     }));
     gpu.device.set_device_lost_callback(|reason, message| {

@@ -14,10 +14,21 @@ use anyhow::Result;
 use crate::args::{Cli, Command};
 
 fn main() -> ExitCode {
+    if std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // Outside a desktop session, Mesa's device-selection layer prints errors that are not ours.
+        // SAFETY: no other thread exists yet.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
     match run(Cli::parse_or_exit()) {
         Ok(()) => ExitCode::SUCCESS,
         // A reader that has seen enough, such as `head`, is no failure.
-        Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
         Err(error) => {
             report("error", &format!("{error:#}"));
             ExitCode::FAILURE
@@ -36,6 +47,7 @@ fn run(cli: Cli) -> Result<()> {
 
 /// Prints a message on one line, whatever text from a file it holds.
 fn report(kind: &str, message: &str) {
-    let parts: Vec<_> = message.split(char::is_control).map(str::trim).filter(|part| !part.is_empty()).collect();
+    let parts: Vec<_> =
+        message.split(char::is_control).map(str::trim).filter(|part| !part.is_empty()).collect();
     eprintln!("{kind}: {}", parts.join(" "));
 }

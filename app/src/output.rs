@@ -15,7 +15,11 @@ pub fn check<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, inputs: &[&Path])
     for path in paths {
         let resolved = resolve(path).with_context(|| format!("cannot write {}", path.display()))?;
         ensure!(!resolved.is_dir(), "cannot write {}: it is a folder", path.display());
-        ensure!(!taken.contains(&resolved), "cannot write {}: it is also the scene or another output", path.display());
+        ensure!(
+            !taken.contains(&resolved),
+            "cannot write {}: it is also the scene or another output",
+            path.display()
+        );
         taken.push(resolved);
     }
     Ok(())
@@ -42,7 +46,8 @@ pub fn write_all(files: &[(&Path, Vec<u8>)]) -> Result<()> {
         Ok(Some(file))
     };
     let failure = |path: &Path| format!("cannot write {}", path.display());
-    let staged = files.iter().map(|(path, bytes)| stage(path, bytes).with_context(|| failure(path)));
+    let staged =
+        files.iter().map(|(path, bytes)| stage(path, bytes).with_context(|| failure(path)));
     for (file, (path, _)) in staged.collect::<Result<Vec<_>>>()?.into_iter().zip(files) {
         file.map(AtomicWriteFile::commit).transpose().with_context(|| failure(path))?;
     }

@@ -40,11 +40,7 @@ impl Error {
         if needed <= limit {
             return Ok(());
         }
-        Err(Self::Limit {
-            what: what.to_owned(),
-            needed,
-            limit,
-        })
+        Err(Self::Limit { what: what.to_owned(), needed, limit })
     }
 
     /// Fails with [`Error::Invalid`] unless `condition` holds.

@@ -15,7 +15,8 @@ use crate::surface::{GpuSurface, TextureCache, Vertex};
 
 const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
 /// Geometric normal, shading normal and albedo.
-const COLOR_FORMATS: [TextureFormat; 3] = [TextureFormat::Rgba16Float, TextureFormat::Rgb10a2Unorm, TextureFormat::Rgba8UnormSrgb];
+const COLOR_FORMATS: [TextureFormat; 3] =
+    [TextureFormat::Rgba16Float, TextureFormat::Rgb10a2Unorm, TextureFormat::Rgba8UnormSrgb];
 
 type InstanceRows = [Vec4; 3];
 
@@ -30,7 +31,9 @@ pub struct SurfaceTargets {
 
 impl SurfaceTargets {
     pub fn new(gpu: &Gpu, size: UVec2) -> Result<Self> {
-        let target = |label, format| gpu.texture(label, size, format, wgpu::TextureUsages::RENDER_ATTACHMENT);
+        let target = |label, format| {
+            gpu.texture(label, size, format, wgpu::TextureUsages::RENDER_ATTACHMENT)
+        };
         Ok(Self {
             size,
             depth: target("depth", DEPTH_FORMAT)?,
@@ -71,7 +74,12 @@ impl CameraPass {
     pub fn add_surface(&mut self, id: MeshId, surface: &Surface) -> Result<()> {
         let surface = GpuSurface::new(&self.gpu, surface, &mut self.textures)?;
         let layout = self.pipelines[usize::from(surface.cuts_out)].get_bind_group_layout(0);
-        let group = Bindings::group(&self.gpu, &layout, &CAMERA_PASS.bindings(), &[&self.shared, &surface.bindings]);
+        let group = Bindings::group(
+            &self.gpu,
+            &layout,
+            &CAMERA_PASS.bindings(),
+            &[&self.shared, &surface.bindings],
+        );
         self.surfaces.insert(id, (surface, group));
         Ok(())
     }
@@ -80,24 +88,35 @@ impl CameraPass {
         self.surfaces.remove(&id);
     }
 
-    pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder, scene: &vsm::Scene, camera: &Camera, targets: &SurfaceTargets) -> Result<()> {
+    pub fn record(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        scene: &vsm::Scene,
+        camera: &Camera,
+        targets: &SurfaceTargets,
+    ) -> Result<()> {
         let mut visible = in_frustum(scene, camera, targets.size);
         visible.retain(|(mesh, _)| self.surfaces.contains_key(mesh));
         visible.sort_by_key(|&(mesh, _)| mesh);
         let rows: Vec<_> = visible.iter().map(|&(_, rows)| rows).collect();
         self.instances.write(&self.gpu, &mut self.uploader, encoder, &rows)?;
         let clip_from_world = camera.clip_from_relative(targets.size).as_mat4();
-        self.uploader.write(encoder, self.shared.buffer("camera_pass"), &[types::CameraPass { clip_from_world }]);
+        self.uploader.write(
+            encoder,
+            self.shared.buffer("camera_pass"),
+            &[types::CameraPass { clip_from_world }],
+        );
         self.uploader.finish(encoder);
 
-        let colors = [&targets.geometric_normals, &targets.shading_normals, &targets.albedos].map(|view| {
-            Some(wgpu::RenderPassColorAttachment {
-                view,
-                depth_slice: None,
-                resolve_target: None,
-                ops: wgpu::Operations::default(),
-            })
-        });
+        let colors =
+            [&targets.geometric_normals, &targets.shading_normals, &targets.albedos].map(|view| {
+                Some(wgpu::RenderPassColorAttachment {
+                    view,
+                    depth_slice: None,
+                    resolve_target: None,
+                    ops: wgpu::Operations::default(),
+                })
+            });
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &colors,
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
@@ -116,7 +135,11 @@ impl CameraPass {
             pass.set_bind_group(0, group, &[]);
             pass.set_vertex_buffer(0, surface.vertices.slice(..));
             pass.set_index_buffer(surface.indices.slice(..), wgpu::IndexFormat::Uint32);
-            pass.draw_indexed(0..surface.indices.size() as u32 / 4, 0, first..first + run.len() as u32);
+            pass.draw_indexed(
+                0..surface.indices.size() as u32 / 4,
+                0,
+                first..first + run.len() as u32,
+            );
             first += run.len() as u32;
         }
         Ok(())
@@ -126,13 +149,15 @@ impl CameraPass {
 /// The instances that may be in view, with transforms that count from the eye.
 fn in_frustum(scene: &vsm::Scene, camera: &Camera, size: UVec2) -> Vec<(MeshId, InstanceRows)> {
     let half = camera.half_extent(size);
-    let outward = [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y]
-        .map(|side| DMat3::from_quat(camera.world_from_view) * side.with_z(side.abs().truncate().dot(half)));
+    let outward = [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y].map(|side| {
+        DMat3::from_quat(camera.world_from_view) * side.with_z(side.abs().truncate().dot(half))
+    });
     let relative_from_world = DAffine3::from_translation(-camera.eye);
     let test = |(instance, mesh): (&vsm::Instance, &vsm::SceneMesh)| {
         let transform = relative_from_world * instance.world_from_mesh;
         let bounds = mesh.bounds.transformed(transform);
-        let is_inside = |normal: &DVec3| normal.dot(bounds.center()) <= normal.abs().dot(bounds.half_size());
+        let is_inside =
+            |normal: &DVec3| normal.dot(bounds.center()) <= normal.abs().dot(bounds.half_size());
         let from_pivot = || rows_of(transform * DAffine3::from_translation(mesh.prepared.pivot()));
         outward.iter().all(is_inside).then(|| (instance.mesh, from_pivot()))
     };

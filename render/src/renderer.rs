@@ -70,7 +70,12 @@ impl Renderer {
     }
 
     /// Submits a frame, and returns the CPU time that its shadows took to record.
-    pub fn draw(&mut self, world: &mut World, shot: Shot, method: &mut dyn ShadowMethod) -> Result<Duration> {
+    pub fn draw(
+        &mut self,
+        world: &mut World,
+        shot: Shot,
+        method: &mut dyn ShadowMethod,
+    ) -> Result<Duration> {
         let _zone = tracy::zone("encode");
         let camera = self.encode("camera", |recorder| {
             world.camera_pass.record(recorder.encoder, &world.scene, &shot.camera, &self.surfaces)
@@ -98,7 +103,11 @@ impl Renderer {
         Ok(shadow_time)
     }
 
-    fn encode(&self, span: &str, work: impl FnOnce(&mut Recorder) -> Result<()>) -> Result<wgpu::CommandBuffer> {
+    fn encode(
+        &self,
+        span: &str,
+        work: impl FnOnce(&mut Recorder) -> Result<()>,
+    ) -> Result<wgpu::CommandBuffer> {
         let mut encoder = self.gpu.encoder();
         Recorder::new(&mut encoder, Some(&self.profiler)).span(span, work)?;
         Ok(encoder.finish())
@@ -113,7 +122,11 @@ impl Renderer {
             to_sun: shot.sun.direction().as_vec3(),
             haze: (HAZE / (scene.diagonal() * (1.0 + 200.0 * outside))) as f32,
         };
-        self.gpu.queue.write_buffer(self.bindings.buffer("shading"), 0, bytemuck::bytes_of(&shading));
+        self.gpu.queue.write_buffer(
+            self.bindings.buffer("shading"),
+            0,
+            bytemuck::bytes_of(&shading),
+        );
         self.bindings
             .set("camera_depth", &self.surfaces.depth)
             .set("shading_normals", &self.surfaces.shading_normals)
@@ -121,7 +134,11 @@ impl Renderer {
             .set("visibilities", &self.mask)
             .set("picture", &self.picture);
         let groups = ((self.size() + SHADE_GROUP - 1) / SHADE_GROUP).extend(1);
-        Recorder::new(encoder, Some(&self.profiler)).compute(&[&self.bindings]).dispatch("shade", &mut self.shade, groups);
+        Recorder::new(encoder, Some(&self.profiler)).compute(&[&self.bindings]).dispatch(
+            "shade",
+            &mut self.shade,
+            groups,
+        );
     }
 
     /// The timers of the newest frame that has finished since the last call.
@@ -145,12 +162,19 @@ impl Renderer {
         Ok(self.image(self.gpu.read_texture(self.mask.texture())?))
     }
 
-    fn image<P: image::Pixel>(&self, samples: Vec<P::Subpixel>) -> ImageBuffer<P, Vec<P::Subpixel>> {
-        ImageBuffer::from_raw(self.size().x, self.size().y, samples).expect("a texture has a texel for each pixel")
+    fn image<P: image::Pixel>(
+        &self,
+        samples: Vec<P::Subpixel>,
+    ) -> ImageBuffer<P, Vec<P::Subpixel>> {
+        ImageBuffer::from_raw(self.size().x, self.size().y, samples)
+            .expect("a texture has a texel for each pixel")
     }
 }
 
-fn targets(gpu: &Gpu, size: UVec2) -> Result<(SurfaceTargets, wgpu::TextureView, wgpu::TextureView)> {
+fn targets(
+    gpu: &Gpu,
+    size: UVec2,
+) -> Result<(SurfaceTargets, wgpu::TextureView, wgpu::TextureView)> {
     let usage = TextureUsages::STORAGE_BINDING | TextureUsages::COPY_DST;
     Ok((
         SurfaceTargets::new(gpu, size)?,

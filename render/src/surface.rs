@@ -44,7 +44,10 @@ impl GpuSurface {
             position: mesh.positions[index] - pivot,
             normal: attributes.normals.get(index).copied().unwrap_or_default(),
             uv: attributes.uvs.get(index).copied().unwrap_or_default(),
-            color: (attributes.colors.get(index).unwrap_or(&Vec4::ONE) * 255.0).round().as_u8vec4().into(),
+            color: (attributes.colors.get(index).unwrap_or(&Vec4::ONE) * 255.0)
+                .round()
+                .as_u8vec4()
+                .into(),
         };
 
         let pose = mesh.rig.rest_pose();
@@ -58,8 +61,13 @@ impl GpuSurface {
             cutoff: surface.material.cutoff.unwrap_or(0.0),
             ..Default::default()
         };
-        let rest_words = if mesh.rig.is_rigid() { vec![0] } else { mesh.rest_words(0..count as u32) };
-        Error::check_limit("bytes of one deforming mesh", 4 * rest_words.len() as u64, gpu.max_binding_bytes())?;
+        let rest_words =
+            if mesh.rig.is_rigid() { vec![0] } else { mesh.rest_words(0..count as u32) };
+        Error::check_limit(
+            "bytes of one deforming mesh",
+            4 * rest_words.len() as u64,
+            gpu.max_binding_bytes(),
+        )?;
         let texture = textures.get(gpu, surface.material.texture.as_ref());
         let mut bindings = Bindings::default();
         bindings
@@ -100,10 +108,7 @@ pub struct TextureCache {
 
 impl TextureCache {
     pub fn new() -> Self {
-        Self {
-            white: Texture::white(),
-            uploaded: HashMap::new(),
-        }
+        Self { white: Texture::white(), uploaded: HashMap::new() }
     }
 
     fn get(&mut self, gpu: &Gpu, texture: Option<&Arc<Texture>>) -> Arc<GpuTexture> {

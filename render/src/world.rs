@@ -20,10 +20,7 @@ pub struct World {
 impl World {
     /// An empty world.
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        Ok(Self {
-            scene: vsm::Scene::new(gpu)?,
-            camera_pass: CameraPass::new(gpu)?,
-        })
+        Ok(Self { scene: vsm::Scene::new(gpu)?, camera_pass: CameraPass::new(gpu)? })
     }
 
     /// Uploads a surface for both the camera and the shadows.
@@ -61,7 +58,8 @@ impl Stage {
     pub fn new(gpu: &Gpu, scene: &vsm_scenes::Scene, playback: &Playback) -> Result<Self> {
         let _zone = tracy::zone("upload");
         let key = |surface: &Surface| Arc::as_ptr(&surface.mesh).addr();
-        let distinct: HashMap<_, _> = scene.surfaces.iter().map(|surface| (key(surface), surface.mesh.clone())).collect();
+        let distinct: HashMap<_, _> =
+            scene.surfaces.iter().map(|surface| (key(surface), surface.mesh.clone())).collect();
         let prepare_all = || -> Result<Vec<_>> {
             let prepare = |(key, mesh)| Ok((key, Arc::new(PreparedMesh::new(mesh)?)));
             Vec::from_iter(distinct).into_par_iter().map(prepare).collect()
@@ -75,7 +73,10 @@ impl Stage {
             world.scene.set_pose(meshes[index], playback.pose(scene, index))?;
         }
         let add = |(index, object): (usize, &vsm_scenes::Object)| {
-            world.scene.add_instance(Instance::new(meshes[object.surface], playback.world_from_object(scene, index)))
+            world.scene.add_instance(Instance::new(
+                meshes[object.surface],
+                playback.world_from_object(scene, index),
+            ))
         };
         let instances = scene.objects.iter().enumerate().map(add).collect::<Result<_>>()?;
         Ok(Self { world, meshes, instances })
@@ -89,7 +90,9 @@ impl Stage {
         }
         for &object in playback.driven_objects() {
             let transform = playback.world_from_object(scene, object);
-            self.world.scene.edit_instance(self.instances[object], |instance| instance.world_from_mesh = transform)?;
+            self.world.scene.edit_instance(self.instances[object], |instance| {
+                instance.world_from_mesh = transform
+            })?;
         }
         Ok(())
     }

@@ -82,7 +82,8 @@ impl Channel {
     fn sample(&self, time: f64) -> Vec<f64> {
         let per_key = self.interpolation.values_per_key();
         let width = self.values.len() / (self.times.len() * per_key);
-        let part = |key: usize, part: usize| &self.values[(key * per_key + part) * width..][..width];
+        let part =
+            |key: usize, part: usize| &self.values[(key * per_key + part) * width..][..width];
         let value = |key: usize| part(key, per_key / 2);
 
         let next = self.times.partition_point(|&key_time| key_time <= time);
@@ -93,7 +94,9 @@ impl Channel {
         let span = self.times[next] - self.times[last];
         let t = (time - self.times[last]) / span;
         let blend = |terms: &[(f64, &[f64])]| {
-            (0..width).map(|i| terms.iter().map(|(weight, values)| weight * values[i]).sum()).collect()
+            (0..width)
+                .map(|i| terms.iter().map(|(weight, values)| weight * values[i]).sum())
+                .collect()
         };
         if self.interpolation == Interpolation::CubicSpline {
             let arrived = t * t * (3.0 - 2.0 * t);
@@ -124,13 +127,7 @@ mod tests {
     use super::*;
 
     fn channel(property: Property, interpolation: Interpolation, values: &[f64]) -> Channel {
-        Channel {
-            node: 0,
-            property,
-            interpolation,
-            times: vec![1.0, 3.0],
-            values: values.to_vec(),
-        }
+        Channel { node: 0, property, interpolation, times: vec![1.0, 3.0], values: values.to_vec() }
     }
 
     #[test]
@@ -148,7 +145,11 @@ mod tests {
     #[test]
     fn a_spline_through_a_cubic_is_that_cubic() {
         // t³ has the values 1 and 27 and the slopes 3 and 27 at the keys. The outer tangents are unused.
-        let channel = channel(Property::Weights, Interpolation::CubicSpline, &[99.0, 1.0, 3.0, 27.0, 27.0, 99.0]);
+        let channel = channel(
+            Property::Weights,
+            Interpolation::CubicSpline,
+            &[99.0, 1.0, 3.0, 27.0, 27.0, 99.0],
+        );
         for time in [1.0_f64, 1.3, 2.0, 2.9, 3.0] {
             assert_abs_diff_eq!(channel.sample(time)[0], time.powi(3), epsilon = 1e-12);
         }
@@ -158,7 +159,12 @@ mod tests {
     fn a_rotation_takes_the_shorter_arc_at_even_speed() {
         let keys = [DQuat::IDENTITY.to_array(), (-DQuat::from_rotation_y(2.0)).to_array()];
         let mut node = Node::default();
-        channel(Property::Rotation, Interpolation::Linear, keys.as_flattened()).apply(1.5, &mut node);
-        assert_abs_diff_eq!(node.transform.rotation * DVec3::X, DQuat::from_rotation_y(0.5) * DVec3::X, epsilon = 1e-9);
+        channel(Property::Rotation, Interpolation::Linear, keys.as_flattened())
+            .apply(1.5, &mut node);
+        assert_abs_diff_eq!(
+            node.transform.rotation * DVec3::X,
+            DQuat::from_rotation_y(0.5) * DVec3::X,
+            epsilon = 1e-9
+        );
     }
 }

@@ -2,16 +2,15 @@
 
 use glam::{DAffine3, DVec3, Vec3, dcamera::rh::view::look_to_quat};
 
-use crate::{Animation, Channel, Interpolation, Light, LightKind, Node, Object, Property, Scene, Surface, Transform, Viewpoint};
+use crate::{
+    Animation, Channel, Interpolation, Light, LightKind, Node, Object, Property, Scene, Surface,
+    Transform, Viewpoint,
+};
 
 impl Scene {
     /// Adds a node, and returns its index.
     pub fn add_node(&mut self, parent: Option<usize>, transform: impl Into<Transform>) -> usize {
-        self.nodes.push(Node {
-            parent,
-            transform: transform.into(),
-            weights: Vec::new(),
-        });
+        self.nodes.push(Node { parent, transform: transform.into(), weights: Vec::new() });
         self.nodes.len() - 1
     }
 
@@ -42,7 +41,14 @@ impl Scene {
 
     /// Adds a channel to the first animation: `keys` + 1 linear keys over `duration` seconds.
     /// `value` takes the fraction of the duration that has passed.
-    pub fn animate<const N: usize>(&mut self, node: usize, property: Property, duration: f64, keys: u32, value: impl Fn(f64) -> [f64; N]) {
+    pub fn animate<const N: usize>(
+        &mut self,
+        node: usize,
+        property: Property,
+        duration: f64,
+        keys: u32,
+        value: impl Fn(f64) -> [f64; N],
+    ) {
         if self.animations.is_empty() {
             self.animations.push(Animation::default());
         }

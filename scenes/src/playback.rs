@@ -29,15 +29,22 @@ impl Playback {
             is_driven[index] |= node.parent.is_some_and(|parent| is_driven[parent]);
         }
         let deforms = |Deformer { node, skin }| {
-            is_driven[node] || skin.is_some_and(|skin| scene.skins[skin].joints.iter().any(|&(joint, _)| is_driven[joint]))
+            is_driven[node]
+                || skin.is_some_and(|skin| {
+                    scene.skins[skin].joints.iter().any(|&(joint, _)| is_driven[joint])
+                })
         };
         let mut playback = Self {
             animation,
             nodes: scene.nodes.clone(),
             world_from_node: vec![DAffine3::IDENTITY; scene.nodes.len()],
             driven_nodes: (0..is_driven.len()).filter(|&node| is_driven[node]).collect(),
-            driven_objects: (0..scene.objects.len()).filter(|&object| is_driven[carrier(scene, object)]).collect(),
-            driven_surfaces: (0..scene.surfaces.len()).filter(|&i| scene.surfaces[i].deformer.is_some_and(deforms)).collect(),
+            driven_objects: (0..scene.objects.len())
+                .filter(|&object| is_driven[carrier(scene, object)])
+                .collect(),
+            driven_surfaces: (0..scene.surfaces.len())
+                .filter(|&i| scene.surfaces[i].deformer.is_some_and(deforms))
+                .collect(),
         };
         (0..scene.nodes.len()).for_each(|node| playback.place(node));
         playback
@@ -103,14 +110,12 @@ impl Playback {
         let mut morph_weights = self.nodes[node].weights.clone();
         morph_weights.resize(surface.mesh.rig.morph_targets.len(), 0.0);
         let joints = skin.map_or(&[][..], |skin| &scene.skins[skin].joints);
-        let origin = joints.first().map_or(DVec3::ZERO, |&(root, _)| self.world_from_node[root].translation);
+        let origin =
+            joints.first().map_or(DVec3::ZERO, |&(root, _)| self.world_from_node[root].translation);
         let carry = |&(node, node_from_mesh): &(usize, DAffine3)| {
             DAffine3::from_translation(-origin) * self.world_from_node[node] * node_from_mesh
         };
-        Pose {
-            morph_weights,
-            joints: joints.iter().map(carry).collect(),
-        }
+        Pose { morph_weights, joints: joints.iter().map(carry).collect() }
     }
 
     /// The exact box around every triangle.
@@ -118,16 +123,30 @@ impl Playback {
         let corners = |surface: usize| {
             let mesh = &scene.surfaces[surface].mesh;
             let mut is_used = vec![false; mesh.positions.len()];
-            mesh.triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
+            mesh.triangles
+                .as_flattened()
+                .iter()
+                .for_each(|&vertex| is_used[vertex as usize] = true);
             let pose = self.pose(scene, surface);
-            mesh.posed(&pose).zip(is_used).filter_map(|(point, used)| used.then_some(point)).collect()
+            mesh.posed(&pose)
+                .zip(is_used)
+                .filter_map(|(point, used)| used.then_some(point))
+                .collect()
         };
-        let corners: Vec<Vec<DVec3>> = (0..scene.surfaces.len()).into_par_iter().map(corners).collect();
+        let corners: Vec<Vec<DVec3>> =
+            (0..scene.surfaces.len()).into_par_iter().map(corners).collect();
         let object_bounds = |index: usize| {
             let transform = self.world_from_object(scene, index);
-            Bounds::around(corners[scene.objects[index].surface].iter().map(|&point| transform.transform_point3(point)))
+            Bounds::around(
+                corners[scene.objects[index].surface]
+                    .iter()
+                    .map(|&point| transform.transform_point3(point)),
+            )
         };
-        (0..scene.objects.len()).into_par_iter().map(object_bounds).reduce(|| Bounds::EMPTY, Bounds::union)
+        (0..scene.objects.len())
+            .into_par_iter()
+            .map(object_bounds)
+            .reduce(|| Bounds::EMPTY, Bounds::union)
     }
 }
 

@@ -60,12 +60,7 @@ impl Default for Transform {
 
 impl From<DAffine3> for Transform {
     fn from(matrix: DAffine3) -> Self {
-        Self {
-            translation: DVec3::ZERO,
-            rotation: DQuat::IDENTITY,
-            scale: DVec3::ONE,
-            matrix,
-        }
+        Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE, matrix }
     }
 }
 
@@ -77,7 +72,8 @@ impl Transform {
 
     /// All of the parts together.
     pub fn to_affine(&self) -> DAffine3 {
-        DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation) * self.matrix
+        DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
+            * self.matrix
     }
 }
 
@@ -149,7 +145,8 @@ impl Scene {
         let named = self.animations.iter().find(|animation| animation.name == choice);
         let found = named.or_else(|| self.animations.get(choice.parse::<usize>().ok()?));
         found.map(Some).with_context(|| {
-            let names: Vec<_> = (0..).zip(&self.animations).map(|(i, a)| format!("{i} {:?}", a.name)).collect();
+            let names: Vec<_> =
+                (0..).zip(&self.animations).map(|(i, a)| format!("{i} {:?}", a.name)).collect();
             format!("the scene has no animation `{choice}`; it has {}", names.join(", "))
         })
     }

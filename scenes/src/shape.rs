@@ -17,11 +17,7 @@ pub struct Shape {
 
 impl Default for Shape {
     fn default() -> Self {
-        Self {
-            mesh: Mesh::default(),
-            vertices: Vertices::default(),
-            color: Vec3::splat(0.6),
-        }
+        Self { mesh: Mesh::default(), vertices: Vertices::default(), color: Vec3::splat(0.6) }
     }
 }
 
@@ -41,7 +37,12 @@ impl Shape {
 
     /// A grid of quads. `point` takes texture coordinates to a position and a normal, which may be
     /// zero for flat shading.
-    pub fn sheet(&mut self, columns: u32, rows: u32, point: impl Fn(Vec2) -> (Vec3, Vec3)) -> &mut Self {
+    pub fn sheet(
+        &mut self,
+        columns: u32,
+        rows: u32,
+        point: impl Fn(Vec2) -> (Vec3, Vec3),
+    ) -> &mut Self {
         let first = self.mesh.positions.len() as u32;
         for row in 0..=rows {
             for column in 0..=columns {
@@ -54,7 +55,9 @@ impl Shape {
                 if row < rows && column < columns {
                     let here = first + row * (columns + 1) + column;
                     let below = here + columns + 1;
-                    self.mesh.triangles.extend([[here, here + 1, below + 1], [here, below + 1, below]]);
+                    self.mesh
+                        .triangles
+                        .extend([[here, here + 1, below + 1], [here, below + 1, below]]);
                 }
             }
         }
@@ -63,7 +66,9 @@ impl Shape {
 
     /// A parallelogram that reaches `u` and `v` to either side of its centre.
     pub fn quad(&mut self, center: Vec3, u: Vec3, v: Vec3) -> &mut Self {
-        self.sheet(1, 1, |uv| (center + u * (2.0 * uv.x - 1.0) + v * (2.0 * uv.y - 1.0), Vec3::ZERO))
+        self.sheet(1, 1, |uv| {
+            (center + u * (2.0 * uv.x - 1.0) + v * (2.0 * uv.y - 1.0), Vec3::ZERO)
+        })
     }
 
     /// A level square at the origin.
@@ -77,7 +82,8 @@ impl Shape {
         for [across, u, v] in [[0, 1, 2], [1, 2, 0], [2, 0, 1]] {
             for side in [0.0, 1.0] {
                 self.sheet(1, 1, |uv| {
-                    let corner = Vec3::AXES[across] * side + Vec3::AXES[u] * uv.x + Vec3::AXES[v] * uv.y;
+                    let corner =
+                        Vec3::AXES[across] * side + Vec3::AXES[u] * uv.x + Vec3::AXES[v] * uv.y;
                     (Vec3::select(corner.cmpgt(Vec3::ZERO), to, from), Vec3::ZERO)
                 });
             }
@@ -110,7 +116,8 @@ impl Shape {
     pub fn ball(&mut self, center: impl Into<Vec3>, radius: f32, rings: u32) -> &mut Self {
         let center = center.into();
         self.sheet(2 * rings, rings, |uv| {
-            let ((sin, cos), (ring, height)) = ((TAU * uv.x.fract()).sin_cos(), (PI * uv.y).sin_cos());
+            let ((sin, cos), (ring, height)) =
+                ((TAU * uv.x.fract()).sin_cos(), (PI * uv.y).sin_cos());
             let outward = vec3(ring * cos, height, ring * sin);
             (center + outward * radius, outward)
         })

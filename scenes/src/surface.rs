@@ -53,11 +53,7 @@ pub struct Material {
 impl Material {
     /// A solid, plain colour.
     pub fn plain(color: Vec3) -> Self {
-        Self {
-            base_color: color.extend(1.0),
-            texture: None,
-            cutoff: None,
-        }
+        Self { base_color: color.extend(1.0), texture: None, cutoff: None }
     }
 }
 
@@ -74,11 +70,7 @@ pub struct Texture {
 impl Texture {
     /// A texture over an image.
     pub fn new(image: impl Into<Arc<RgbaImage>>, wrap: [Wrap; 2]) -> Arc<Self> {
-        Arc::new(Self {
-            image: image.into(),
-            wrap,
-            alpha: OnceLock::new(),
-        })
+        Arc::new(Self { image: image.into(), wrap, alpha: OnceLock::new() })
     }
 
     /// One white, solid texel.
@@ -102,19 +94,16 @@ impl Surface {
         let count = mesh.positions.len();
         mesh.cutout = material.cutoff.and_then(|cutoff| {
             let map = material.texture.clone().unwrap_or_else(Texture::white).alpha_map();
-            let vertex_alpha = |vertex: usize| vertices.colors.get(vertex).map_or(1.0, |color| color.w);
-            let factors: Vec<_> = (0..count).map(|vertex| vertex_alpha(vertex) * material.base_color.w).collect();
+            let vertex_alpha =
+                |vertex: usize| vertices.colors.get(vertex).map_or(1.0, |color| color.w);
+            let factors: Vec<_> =
+                (0..count).map(|vertex| vertex_alpha(vertex) * material.base_color.w).collect();
             let least_texel = f32::from(map.texels.iter().copied().min()?) / 255.0;
             let has_holes = factors.iter().any(|factor| factor * least_texel < cutoff);
             let mut uvs = vertices.uvs.clone();
             uvs.resize(count, Vec2::ZERO);
             has_holes.then_some(Cutout { map, uvs, factors, cutoff })
         });
-        Self {
-            mesh: Arc::new(mesh),
-            vertices: Arc::new(vertices),
-            material,
-            deformer: None,
-        }
+        Self { mesh: Arc::new(mesh), vertices: Arc::new(vertices), material, deformer: None }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use naga::{AddressSpace, ArraySize, Expression, Handle, Literal, Module, ScalarKind, Type, TypeInner};
+use naga::{
+    AddressSpace, ArraySize, Expression, Handle, Literal, Module, ScalarKind, Type, TypeInner,
+};
 
 use crate::link::Linked;
 
@@ -14,18 +16,13 @@ pub fn rust_source(programs: &[Linked]) -> String {
     for Linked { module, .. } in programs {
         add_constants(module, &mut constants);
         for (_, global) in module.global_variables.iter() {
-            if matches!(
-                global.space,
-                AddressSpace::Uniform | AddressSpace::Storage { .. }
-            ) {
+            if matches!(global.space, AddressSpace::Uniform | AddressSpace::Storage { .. }) {
                 add_structs(module, global.ty, &mut structs);
             }
         }
     }
-    let all: String = programs
-        .iter()
-        .map(|linked| format!("&{},", linked.name.to_uppercase()))
-        .collect();
+    let all: String =
+        programs.iter().map(|linked| format!("&{},", linked.name.to_uppercase())).collect();
     format!(
         "/// One constant for each module that has entry points.
         pub mod programs {{ {} pub const ALL: &[&crate::Program] = &[{all}]; }}
@@ -40,12 +37,7 @@ pub fn rust_source(programs: &[Linked]) -> String {
 }
 
 fn program(linked: &Linked) -> String {
-    let Linked {
-        name,
-        source,
-        module,
-        info,
-    } = linked;
+    let Linked { name, source, module, info } = linked;
     let mut entries = String::new();
     for (index, entry) in module.entry_points.iter().enumerate() {
         let bindings: Vec<_> = module
@@ -54,16 +46,11 @@ fn program(linked: &Linked) -> String {
             .filter(|(handle, _)| !info.get_entry_point(index)[*handle].is_empty())
             .filter_map(|(_, global)| Some((global.name.as_ref()?, global.binding?.binding)))
             .collect();
-        entries += &format!(
-            "crate::EntryPoint {{ name: {:?}, bindings: &{bindings:?} }},",
-            entry.name
-        );
+        entries +=
+            &format!("crate::EntryPoint {{ name: {:?}, bindings: &{bindings:?} }},", entry.name);
     }
-    let overrides: Vec<_> = module
-        .overrides
-        .iter()
-        .filter_map(|(_, value)| value.name.as_ref())
-        .collect();
+    let overrides: Vec<_> =
+        module.overrides.iter().filter_map(|(_, value)| value.name.as_ref()).collect();
     format!(
         "pub const {}: crate::Program = crate::Program {{
             name: {name:?}, source: {source:?}, overrides: &{overrides:?}, entries: &[{entries}] }};\n",
@@ -102,7 +89,9 @@ fn add_structs(module: &Module, ty: Handle<Type>, items: &mut Items) {
             let offsets: String = members
                 .iter()
                 .filter_map(|member| Some((member.name.as_ref()?, member.offset)))
-                .map(|(field, at)| format!("assert!(std::mem::offset_of!({name}, {field}) == {at});"))
+                .map(|(field, at)| {
+                    format!("assert!(std::mem::offset_of!({name}, {field}) == {at});")
+                })
                 .collect();
             let item = format!(
                 "#[repr(C)] #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
@@ -130,15 +119,15 @@ fn rust_type(module: &Module, ty: Handle<Type>) -> String {
     };
     match ty.inner {
         TypeInner::Scalar(scalar) | TypeInner::Atomic(scalar) => names(scalar.kind).0.to_owned(),
-        TypeInner::Vector { size, scalar } => format!("glam::{}{}", names(scalar.kind).1, size as u8),
+        TypeInner::Vector { size, scalar } => {
+            format!("glam::{}{}", names(scalar.kind).1, size as u8)
+        }
         // WGSL pads a column of three to four, as `Mat3A` does.
         TypeInner::Matrix { columns, .. } if columns as u8 == 3 => "glam::Mat3A".to_owned(),
         TypeInner::Matrix { columns, .. } => format!("glam::Mat{}", columns as u8),
-        TypeInner::Array {
-            base,
-            size: ArraySize::Constant(length),
-            ..
-        } => format!("[{}; {length}]", rust_type(module, base)),
+        TypeInner::Array { base, size: ArraySize::Constant(length), .. } => {
+            format!("[{}; {length}]", rust_type(module, base))
+        }
         _ => ty.name.clone().expect("a buffer holds sized, named types"),
     }
 }

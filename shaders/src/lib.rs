@@ -27,7 +27,8 @@ pub struct Program {
 impl Program {
     /// The name and binding number of each resource that any of its entry points uses.
     pub fn bindings(&self) -> Vec<(&'static str, u32)> {
-        let mut all: Vec<_> = self.entries.iter().flat_map(|entry| entry.bindings).copied().collect();
+        let mut all: Vec<_> =
+            self.entries.iter().flat_map(|entry| entry.bindings).copied().collect();
         all.sort_unstable();
         all.dedup();
         all

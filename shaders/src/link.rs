@@ -53,21 +53,14 @@ fn link(root: &Path, folder: &str, name: &str) -> Result<Linked, String> {
         .map_err(|e| format!("{path}: {e}"))?
         .syntax;
     // The linker's order varies from run to run, which would defeat the drivers' shader caches.
-    syntax
-        .global_declarations
-        .sort_by_cached_key(ToString::to_string);
+    syntax.global_declarations.sort_by_cached_key(ToString::to_string);
     let source = with_numbered_bindings(&syntax);
     let module = naga::front::wgsl::parse_str(&source)
         .map_err(|e| e.emit_to_string_with_path(&source, &path))?;
     let info = Validator::new(ValidationFlags::all(), Capabilities::default())
         .validate(&module)
         .map_err(|e| e.emit_to_string_with_path(&source, &path))?;
-    Ok(Linked {
-        name: name.to_owned(),
-        source,
-        module,
-        info,
-    })
+    Ok(Linked { name: name.to_owned(), source, module, info })
 }
 
 /// Modules declare resources without numbers, so that any two modules can meet in one program.

@@ -25,10 +25,10 @@ const ANCHOR_CELL: f64 = 131_072.0;
 /// All that a page's content depends on, besides the scene. A change flushes the level.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Projection {
-    light_from_world: DMat3,
-    texel: f64,
+    pub light_from_world: DMat3,
+    pub texel: f64,
     /// In the light's frame, in texels.
-    anchor: DVec3,
+    pub anchor: DVec3,
 }
 
 /// One map.
@@ -50,13 +50,21 @@ pub(crate) struct Levels {
 }
 
 impl Levels {
-    pub fn new(settings: &VsmSettings, camera: &Camera, size: UVec2, sun: Sun, scene: Bounds) -> Self {
+    pub fn new(
+        settings: &VsmSettings,
+        camera: &Camera,
+        size: UVec2,
+        sun: Sun,
+        scene: Bounds,
+    ) -> Self {
         let light_from_world = sun.light_from_world();
         let scene = scene.or_unit();
         let seen_from_light = scene.transformed(DAffine3::from_mat3(light_from_world));
         let footprint = camera.footprint(size) * settings.lod_bias.exp2();
         let mut levels = match settings.layout {
-            Layout::Clipmap => Self::clipmap(settings, camera, size, footprint, light_from_world, scene),
+            Layout::Clipmap => {
+                Self::clipmap(settings, camera, size, footprint, light_from_world, scene)
+            }
             Layout::Single => Self::single(settings, footprint, light_from_world, seen_from_light),
         };
         let mut fallback = fitted(light_from_world, seen_from_light, settings.page_size, 1);
@@ -93,7 +101,8 @@ impl Levels {
         let far = scene.farthest_from(camera.eye);
         let coarsest_texel = (far * scale).max(far / radius).max(scene.diagonal() / (2.0 * page));
         let coarsest = coarsest_texel.log2().ceil() as i32;
-        let finest = ((camera.near * scale).log2().floor() as i32).clamp(coarsest + 1 - MAX_LEVELS as i32, coarsest);
+        let finest = ((camera.near * scale).log2().floor() as i32)
+            .clamp(coarsest + 1 - MAX_LEVELS as i32, coarsest);
 
         let map = |exponent: i32| {
             let texel = f64::from(exponent).exp2();
@@ -107,14 +116,15 @@ impl Levels {
                 window_origin: (center.xy() / page).floor().as_ivec2() - half_table,
             }
         };
-        Self {
-            maps: (finest..=coarsest).map(map).collect(),
-            scale,
-            finest_exponent: finest,
-        }
+        Self { maps: (finest..=coarsest).map(map).collect(), scale, finest_exponent: finest }
     }
 
-    fn single(settings: &VsmSettings, footprint: f64, light_from_world: DMat3, scene: Bounds) -> Self {
+    fn single(
+        settings: &VsmSettings,
+        footprint: f64,
+        light_from_world: DMat3,
+        scene: Bounds,
+    ) -> Self {
         let base = fitted(light_from_world, scene, settings.virtual_size, settings.page_size);
         let mip = |view: u32| Map {
             view,
@@ -159,7 +169,8 @@ impl Levels {
         for (rank, map) in self.maps.iter().enumerate() {
             let Projection { light_from_world, texel, anchor } = map.projection;
             let index = map.view as usize;
-            let (anchor_high, anchor_low) = split_position(light_from_world.transpose() * (anchor * texel));
+            let (anchor_high, anchor_low) =
+                split_position(light_from_world.transpose() * (anchor * texel));
             let [x, y, z] = [0, 1, 2].map(|row| (light_from_world.row(row) / texel).as_vec3());
             views[index] = View {
                 x,
@@ -172,9 +183,11 @@ impl Levels {
                 ..views[index]
             };
             let coarser = self.maps.get(rank + 1);
-            let to_coarser = coarser.map_or(DVec3::ZERO, |coarser| anchor - 2.0 * coarser.projection.anchor);
+            let to_coarser =
+                coarser.map_or(DVec3::ZERO, |coarser| anchor - 2.0 * coarser.projection.anchor);
             levels[index] = Level {
-                eye: (light_from_world * eye / texel - anchor - DVec3::new(0.5, 0.5, 0.0)).as_vec3(),
+                eye: (light_from_world * eye / texel - anchor - DVec3::new(0.5, 0.5, 0.0))
+                    .as_vec3(),
                 texels_per_unit: texel.recip() as f32,
                 to_coarser: (to_coarser.xy() / f64::from(settings.page_size)).round().as_ivec2(),
                 coarser: coarser.map_or(NONE, |coarser| coarser.view),
@@ -195,9 +208,5 @@ fn fitted(light_from_world: DMat3, scene: Bounds, size: u32, anchor_step: u32) -
     let least_texel = width / f64::from(size - anchor_step - 2);
     let texel = ((16.0 * least_texel.log2()).ceil() / 16.0).exp2();
     let step = f64::from(anchor_step);
-    Projection {
-        light_from_world,
-        texel,
-        anchor: (scene.center() / (texel * step)).round() * step,
-    }
+    Projection { light_from_world, texel, anchor: (scene.center() / (texel * step)).round() * step }
 }

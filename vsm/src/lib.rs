@@ -36,6 +36,7 @@ mod virtual_map;
 pub use glam;
 pub use light::Sun;
 pub use method::{Frame, MASK_FORMAT, PageStats, ShadowMethod, Stats};
+pub use pages::{Page, PageMap, ResidentPage};
 pub use settings::{Layout, VsmSettings};
 pub use virtual_map::VirtualShadowMap;
 pub use vsm_compute::{

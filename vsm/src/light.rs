@@ -15,7 +15,9 @@ impl Sun {
     /// zero gives hard shadows.
     pub fn new(toward: DVec3, angle: f64) -> Result<Self> {
         let direction = toward.try_normalize();
-        let direction = direction.ok_or_else(|| Error::Invalid("the sun's direction must be finite and not zero".into()))?;
+        let direction = direction.ok_or_else(|| {
+            Error::Invalid("the sun's direction must be finite and not zero".into())
+        })?;
         let is_sane = (0.0..=std::f64::consts::FRAC_PI_2).contains(&angle);
         Error::require(is_sane, "the sun's angle must be from 0 to 90 degrees")?;
         Ok(Self { direction, angle })

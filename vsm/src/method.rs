@@ -61,14 +61,20 @@ impl Frame<'_> {
     pub fn validate(&self) -> Result<()> {
         let sizes_agree = [self.depth, self.normals].map(size_of_view) == [self.size(); 2];
         Error::require(sizes_agree, "the depth, the normals and the mask must have one size")?;
-        Error::require(self.mask.texture().format() == MASK_FORMAT, "the mask's format must be R32Float")?;
+        Error::require(
+            self.mask.texture().format() == MASK_FORMAT,
+            "the mask's format must be R32Float",
+        )?;
         Error::require(self.scene.is_committed(), "the scene has edits that are not committed")?;
         self.camera.validate()
     }
 
     /// Names the textures as the shaders do.
     pub(crate) fn bind(&self, bindings: &mut Bindings) {
-        bindings.set("camera_depth", self.depth).set("camera_normals", self.normals).set("mask", self.mask);
+        bindings
+            .set("camera_depth", self.depth)
+            .set("camera_normals", self.normals)
+            .set("mask", self.mask);
     }
 
     pub(crate) fn uniforms(&self) -> types::Frame {

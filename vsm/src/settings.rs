@@ -5,7 +5,11 @@ use vsm_compute::{Error, Result, gpu::Gpu, raster::PoolLayout};
 
 /// How virtual maps cover the scene.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "lowercase"))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "lowercase")
+)]
 pub enum Layout {
     /// A map for each power of two of texel size, following the camera.
     #[default]
@@ -16,7 +20,11 @@ pub enum Layout {
 
 /// Settings of a [`VirtualShadowMap`](crate::VirtualShadowMap).
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
 pub struct VsmSettings {
     /// How the maps cover the scene.
     pub layout: Layout,
@@ -65,11 +73,19 @@ impl VsmSettings {
             "vsm.page_size must be a power of two from 16 to 512",
         )?;
         Error::require(
-            virtual_size.is_power_of_two() && (8..=256).contains(&self.table_size()) && virtual_size <= 32768,
+            virtual_size.is_power_of_two()
+                && (8..=256).contains(&self.table_size())
+                && virtual_size <= 32768,
             "vsm.virtual_size must be a power of two, 8 to 256 times vsm.page_size, and at most 32768",
         )?;
-        Error::require((-8.0..=16.0).contains(&self.lod_bias), "vsm.lod_bias must be from -8 to 16")?;
-        Error::require(self.max_pages_per_frame != Some(0), "vsm.max_pages_per_frame must be at least 1")?;
+        Error::require(
+            (-8.0..=16.0).contains(&self.lod_bias),
+            "vsm.lod_bias must be from -8 to 16",
+        )?;
+        Error::require(
+            self.max_pages_per_frame != Some(0),
+            "vsm.max_pages_per_frame must be at least 1",
+        )?;
         Error::require(self.list_capacity != Some(0), "vsm.list_capacity must be at least 1")
     }
 
@@ -82,7 +98,8 @@ impl VsmSettings {
     pub fn pool_pages_for(&self, gpu: &Gpu, size: UVec2) -> u32 {
         // A hard view needs about six texels a pixel. This allows twice that, for the cache and
         // for movers. The constant part is for the partly used pages at each level's rim.
-        let texels = 12.0 * size.as_dvec2().element_product() * (-2.0 * self.lod_bias.min(0.0)).exp2();
+        let texels =
+            12.0 * size.as_dvec2().element_product() * (-2.0 * self.lod_bias.min(0.0)).exp2();
         let page_size = f64::from(self.page_size);
         let pages = (texels / (page_size * page_size) + 65536.0 / page_size) as u32;
         // The fallback takes one.

@@ -16,7 +16,7 @@ use vsm_shaders::{
 use crate::{
     Frame, ShadowMethod, Stats, VsmSettings,
     levels::{Levels, Projection, VIEW_COUNT},
-    pages::PageTable,
+    pages::{PageMap, PageTable},
 };
 
 /// Half a texel for the bilinear comparison, and some for rounding.
@@ -35,18 +35,23 @@ impl VirtualShadowMap {
     /// Fails if a setting is out of range.
     pub fn new(gpu: &Gpu, settings: VsmSettings) -> Result<Self> {
         settings.validate()?;
-        Ok(Self {
-            gpu: gpu.clone(),
-            settings,
-            pipeline: None,
-        })
+        Ok(Self { gpu: gpu.clone(), settings, pipeline: None })
+    }
+
+    /// Waits for the GPU and reads the page table. For tests and tools: it stalls the pipeline.
+    pub fn read_page_map(&self) -> Result<PageMap> {
+        let read = |pipeline: &Pipeline| PageMap::read(&self.gpu, &pipeline.bindings);
+        self.pipeline.as_ref().map_or_else(|| Ok(PageMap::default()), read)
     }
 
     fn pipeline_for(&mut self, size: UVec2) -> Result<&mut Pipeline> {
         let wanted = self.settings.pool_pages_for(&self.gpu, size);
         // A window being dragged to a new size should not rebuild the pool at every step.
-        let fitting = self.pipeline.take().filter(|kept| (wanted - wanted / 4..=wanted.saturating_mul(2)).contains(&kept.pool_pages));
-        let pipeline = fitting.map_or_else(|| Pipeline::new(&self.gpu, &self.settings, wanted), Ok)?;
+        let fitting = self.pipeline.take().filter(|kept| {
+            (wanted - wanted / 4..=wanted.saturating_mul(2)).contains(&kept.pool_pages)
+        });
+        let pipeline =
+            fitting.map_or_else(|| Pipeline::new(&self.gpu, &self.settings, wanted), Ok)?;
         Ok(self.pipeline.insert(pipeline))
     }
 }
@@ -122,7 +127,12 @@ impl Pipeline {
         })
     }
 
-    fn record(&mut self, settings: &VsmSettings, recorder: &mut Recorder, frame: &Frame) -> Result<()> {
+    fn record(
+        &mut self,
+        settings: &VsmSettings,
+        recorder: &mut Recorder,
+        frame: &Frame,
+    ) -> Result<()> {
         let boxes = frame.scene.changes().boxes;
         self.upload(settings, recorder.encoder, frame)?;
         if std::mem::replace(&mut self.has_old_flags, boxes > 0) {
@@ -133,7 +143,11 @@ impl Pipeline {
         let sets = [&self.bindings, frame.scene.bindings()];
         let mut pass = recorder.compute(&sets);
         self.table.invalidate(&mut pass, boxes);
-        pass.dispatch("mark", &mut self.mark, groups(UVec2::new(MARK_GROUP, MARK_GROUP * MARK_ROWS)));
+        pass.dispatch(
+            "mark",
+            &mut self.mark,
+            groups(UVec2::new(MARK_GROUP, MARK_GROUP * MARK_ROWS)),
+        );
         self.table.allocate(&mut pass);
         self.raster.draw(&mut pass);
         pass.dispatch("project", &mut self.project, groups(UVec2::splat(PROJECT_GROUP)));
@@ -143,13 +157,19 @@ impl Pipeline {
         Ok(())
     }
 
-    fn upload(&mut self, settings: &VsmSettings, encoder: &mut wgpu::CommandEncoder, frame: &Frame) -> Result<()> {
+    fn upload(
+        &mut self,
+        settings: &VsmSettings,
+        encoder: &mut wgpu::CommandEncoder,
+        frame: &Frame,
+    ) -> Result<()> {
         let changes = frame.scene.changes();
         let seen = self.seen.replace(changes.revision);
         if !(settings.cache && seen.is_some_and(|seen| changes.are_all_since(seen))) {
             self.cached.fill(None);
         }
-        let levels = Levels::new(settings, &frame.camera, frame.size(), frame.sun, frame.scene.bounds());
+        let levels =
+            Levels::new(settings, &frame.camera, frame.size(), frame.sun, frame.scene.bounds());
         let (views, gpu_levels) = levels.to_gpu(settings, frame.camera.eye, &mut self.cached);
         self.clock = self.clock.wrapping_add(1);
         let paging = Paging {

@@ -42,15 +42,25 @@ impl Bvh {
     pub fn new(boxes: &[Bounds]) -> Self {
         let whole = boxes.iter().copied().collect::<Bounds>().or_unit();
         let (center, scale) = (whole.center(), whole.diagonal().recip());
-        let corner = |point: DVec3, padding: f64| ((point - center) * scale + padding).as_vec3().into();
-        let boxes: Vec<_> = boxes.iter().map(|bounds| Aabb::new(corner(bounds.min, -PADDING), corner(bounds.max, PADDING))).collect();
+        let corner =
+            |point: DVec3, padding: f64| ((point - center) * scale + padding).as_vec3().into();
+        let boxes: Vec<_> = boxes
+            .iter()
+            .map(|bounds| Aabb::new(corner(bounds.min, -PADDING), corner(bounds.max, PADDING)))
+            .collect();
         let tree = build_bvh2(&boxes, BvhBuildParams::medium_build(), &mut Duration::default());
         Self { tree, center, scale }
     }
 
     /// `test` takes a box's index and the ray as far as it still matters, and returns a hit on it.
-    pub fn trace<H>(&self, mut ray: Ray, search: Search, mut test: impl FnMut(usize, Ray) -> Option<(f64, H)>) -> Option<(f64, H)> {
-        let (origin, speed) = ((ray.origin - self.center) * self.scale, ray.direction.length() * self.scale);
+    pub fn trace<H>(
+        &self,
+        mut ray: Ray,
+        search: Search,
+        mut test: impl FnMut(usize, Ray) -> Option<(f64, H)>,
+    ) -> Option<(f64, H)> {
+        let (origin, speed) =
+            ((ray.origin - self.center) * self.scale, ray.direction.length() * self.scale);
         let direction = ray.direction.normalize();
         // Starting near the boxes keeps the rounding small, however far off the origin is.
         let skipped = (-origin.dot(direction) - 1.0).max(ray.start * speed);

@@ -35,9 +35,13 @@ impl Tracer {
         let _zone = tracy::zone("trace");
         let surfaces = self.surfaces(camera, size);
         let visibility = |(pixel, surface): (usize, &Option<SurfacePoint>)| {
-            surface.map_or(1.0, |point| self.visibility(&point, sun, samples, seed << 32 | pixel as u64))
+            surface.map_or(1.0, |point| {
+                self.visibility(&point, sun, samples, seed << 32 | pixel as u64)
+            })
         };
-        let is_scored = |surface: &Option<SurfacePoint>| surface.is_some_and(|point| point.normal.dot(sun.direction()) > SCORED_COSINE);
+        let is_scored = |surface: &Option<SurfacePoint>| {
+            surface.is_some_and(|point| point.normal.dot(sun.direction()) > SCORED_COSINE)
+        };
         let values = surfaces.par_iter().enumerate().map(visibility).collect();
         Truth {
             mask: Mask::from_raw(size.x, size.y, values).expect("a value for each pixel"),
@@ -59,7 +63,8 @@ impl Tracer {
             let (sin, cos) = (TAU * (f64::from(sample) * GOLDEN_TURN + shift.y)).sin_cos();
             (sun.direction() + (u * cos + v * sin) * distance).normalize()
         };
-        (0..samples).filter(|&sample| self.sees(point, direction(sample))).count() as f32 / samples as f32
+        (0..samples).filter(|&sample| self.sees(point, direction(sample))).count() as f32
+            / samples as f32
     }
 }
 
@@ -82,7 +87,8 @@ impl ShadowMethod for Reference {
         frame.validate()?;
         let tracer = Tracer::new(frame.scene, self.tracer.as_ref());
         let tracer = self.tracer.insert(tracer);
-        let truth = tracer.truth(&frame.camera, frame.size(), frame.sun, self.samples, frame.number);
+        let truth =
+            tracer.truth(&frame.camera, frame.size(), frame.sun, self.samples, frame.number);
         self.gpu.write_texture(frame.mask.texture(), 0, truth.mask.as_raw());
         Ok(())
     }

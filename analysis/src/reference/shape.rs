@@ -19,16 +19,12 @@ pub struct Shape {
 
 impl Shape {
     pub fn new(mesh: Arc<Mesh>, pose: Pose, transform: DAffine3) -> Self {
-        let positions: Vec<_> = mesh.posed(&pose).map(|point| transform.transform_point3(point)).collect();
-        let around = |triangle: &[u32; 3]| Bounds::around(triangle.map(|vertex| positions[vertex as usize]));
+        let positions: Vec<_> =
+            mesh.posed(&pose).map(|point| transform.transform_point3(point)).collect();
+        let around =
+            |triangle: &[u32; 3]| Bounds::around(triangle.map(|vertex| positions[vertex as usize]));
         let boxes: Vec<_> = mesh.triangles.iter().map(around).collect();
-        Self {
-            bvh: Bvh::new(&boxes),
-            bounds: boxes.into_iter().collect(),
-            mesh,
-            pose,
-            positions,
-        }
+        Self { bvh: Bvh::new(&boxes), bounds: boxes.into_iter().collect(), mesh, pose, positions }
     }
 
     pub fn corners(&self, triangle: usize) -> [DVec3; 3] {
@@ -53,16 +49,23 @@ impl Shape {
             let weights = areas / areas.element_sum();
             let t = weights.dot(corners.map(|corner| corner.z).into()) / direction.z;
             let is_solid = |cutout| is_solid(cutout, self.mesh.triangles[triangle], weights);
-            (t > ray.start && t < ray.end && self.mesh.cutout.as_ref().is_none_or(is_solid)).then_some((t, triangle))
+            (t > ray.start && t < ray.end && self.mesh.cutout.as_ref().is_none_or(is_solid))
+                .then_some((t, triangle))
         })
     }
 }
 
 fn is_solid(cutout: &Cutout, triangle: [u32; 3], weights: DVec3) -> bool {
-    let corner = |i: usize| cutout.uvs[triangle[i] as usize].extend(cutout.factors[triangle[i] as usize]).as_dvec3();
+    let corner = |i: usize| {
+        cutout.uvs[triangle[i] as usize].extend(cutout.factors[triangle[i] as usize]).as_dvec3()
+    };
     let blend = corner(0) * weights.x + corner(1) * weights.y + corner(2) * weights.z;
     let point = blend.xy() * cutout.map.size.as_dvec2() - 0.5;
     let (first, DVec2 { x: right, y: down }) = (point.floor().as_i64vec2(), point - point.floor());
-    let row = |y: i64| f64::from(cutout.map.texel(first.x, y)) * (1.0 - right) + f64::from(cutout.map.texel(first.x + 1, y)) * right;
-    (row(first.y) * (1.0 - down) + row(first.y + 1) * down) / 255.0 * blend.z >= f64::from(cutout.cutoff)
+    let row = |y: i64| {
+        f64::from(cutout.map.texel(first.x, y)) * (1.0 - right)
+            + f64::from(cutout.map.texel(first.x + 1, y)) * right
+    };
+    (row(first.y) * (1.0 - down) + row(first.y + 1) * down) / 255.0 * blend.z
+        >= f64::from(cutout.cutoff)
 }

@@ -27,7 +27,8 @@ struct Report {
 pub fn run(args: &BenchArgs) -> Result<()> {
     let settings = args.common.settings(None)?;
     output::check(&args.json, &[&args.scene])?;
-    let methods = if args.methods.is_empty() { vec![settings.method] } else { args.methods.clone() };
+    let methods =
+        if args.methods.is_empty() { vec![settings.method] } else { args.methods.clone() };
     let motions = if args.motion.is_empty() { &Motion::ALL[..] } else { &args.motion };
     let _tracy = Tracy::start_and_wait(args.common.tracy);
     let setup = args::open(&args.scene, settings)?;
@@ -36,8 +37,16 @@ pub fn run(args: &BenchArgs) -> Result<()> {
 
     let provenance = Provenance::of(&session)?;
     let ([width, height], mut out) = (provenance.settings.size, std::io::stdout());
-    writeln!(out, "{} at {width}x{height} on {}, {frames} frames, times in ms", provenance.scene, provenance.adapter)?;
-    writeln!(out, "{:<18} {:<7} {:>8} {:>8} {:>7} {:>6} {:>9} {:>6}  stages", "method", "motion", "median", "p99", "CPU", "MiB", "requested", "drawn")?;
+    writeln!(
+        out,
+        "{} at {width}x{height} on {}, {frames} frames, times in ms",
+        provenance.scene, provenance.adapter
+    )?;
+    writeln!(
+        out,
+        "{:<18} {:<7} {:>8} {:>8} {:>7} {:>6} {:>9} {:>6}  stages",
+        "method", "motion", "median", "p99", "CPU", "MiB", "requested", "drawn"
+    )?;
     let mut runs = Vec::new();
     for method in methods {
         for &motion in motions {
@@ -45,7 +54,12 @@ pub fn run(args: &BenchArgs) -> Result<()> {
             writeln!(out, "{}", row(&run))?;
             if run.frames_with_overflow > 0 {
                 let frames = run.frames_with_overflow;
-                crate::report("warning", &format!("coarser pages stood in during {frames} frames, so that time is not comparable"));
+                crate::report(
+                    "warning",
+                    &format!(
+                        "coarser pages stood in during {frames} frames, so that time is not comparable"
+                    ),
+                );
             }
             runs.push(run);
         }

@@ -43,7 +43,11 @@ pub fn run(args: &InfoArgs) -> Result<()> {
         lights: scene.lights.len(),
         min: bounds.map(|bounds| bounds.min.into()),
         max: bounds.map(|bounds| bounds.max.into()),
-        animations: scene.animations.iter().map(|animation| AnimationInfo { name: &animation.name, seconds: animation.duration() }).collect(),
+        animations: scene
+            .animations
+            .iter()
+            .map(|animation| AnimationInfo { name: &animation.name, seconds: animation.duration() })
+            .collect(),
     };
 
     let mut out = std::io::stdout().lock();

@@ -30,7 +30,10 @@ pub fn run(args: &RenderArgs) -> Result<()> {
     output::check(named.into_iter().flatten(), &[&args.scene])?;
     let _tracy = Tracy::start_and_wait(args.common.tracy);
     let setup = args::open(&args.scene, settings)?;
-    let default_path = named.iter().all(|path| path.is_none()).then(|| PathBuf::from(format!("{}.png", setup.scene.name)));
+    let default_path = named
+        .iter()
+        .all(|path| path.is_none())
+        .then(|| PathBuf::from(format!("{}.png", setup.scene.name)));
 
     let mut session = Session::new(&device::headless()?, setup)?;
     let mut method = session.method()?;

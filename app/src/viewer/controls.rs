@@ -8,7 +8,8 @@ use winit::{
     keyboard::{KeyCode, PhysicalKey},
 };
 
-pub const KEYS: &str = "drag: look, WASD: fly, Q/E: down/up, Shift: faster, wheel: speed, Space: pause, Esc: quit";
+pub const KEYS: &str =
+    "drag: look, WASD: fly, Q/E: down/up, Shift: faster, wheel: speed, Space: pause, Esc: quit";
 
 const MOVES: [(KeyCode, DVec3); 6] = [
     (KeyCode::KeyW, DVec3::NEG_Z),
@@ -71,10 +72,22 @@ impl FlyControls {
         let turn = std::mem::take(&mut self.drag) * 1.5 * camera.fov_y / f64::from(height);
         if turn != DVec2::ZERO {
             let (yaw, pitch, _) = camera.world_from_view.to_euler(EulerRot::YXZ);
-            camera.world_from_view = DQuat::from_euler(EulerRot::YXZ, yaw - turn.x, (pitch - turn.y).clamp(-1.57, 1.57), 0.0);
+            camera.world_from_view = DQuat::from_euler(
+                EulerRot::YXZ,
+                yaw - turn.x,
+                (pitch - turn.y).clamp(-1.57, 1.57),
+                0.0,
+            );
         }
-        let wish: DVec3 = MOVES.iter().filter(|(key, _)| self.held.contains(key)).map(|(_, direction)| direction).sum();
+        let wish: DVec3 = MOVES
+            .iter()
+            .filter(|(key, _)| self.held.contains(key))
+            .map(|(_, direction)| direction)
+            .sum();
         let boost = if self.held.contains(&KeyCode::ShiftLeft) { 5.0 } else { 1.0 };
-        camera.eye += (camera.world_from_view * wish.with_y(0.0) + DVec3::Y * wish.y) * self.speed * boost * seconds;
+        camera.eye += (camera.world_from_view * wish.with_y(0.0) + DVec3::Y * wish.y)
+            * self.speed
+            * boost
+            * seconds;
     }
 }

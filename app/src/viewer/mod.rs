@@ -28,13 +28,11 @@ pub fn run(args: &ViewArgs) -> Result<()> {
     let settings = args.common.settings(args.method)?;
     let _tracy = Tracy::start(args.common.tracy);
     let setup = args::open(&args.scene, settings)?;
-    let event_loop = EventLoop::new().ok().context("cannot open a window: is there a display? `vsm render` needs none")?;
-    let mut app = App {
-        setup: Some(setup),
-        frame_limit: args.frames,
-        viewer: None,
-        outcome: Ok(()),
-    };
+    let event_loop = EventLoop::new()
+        .ok()
+        .context("cannot open a window: is there a display? `vsm render` needs none")?;
+    let mut app =
+        App { setup: Some(setup), frame_limit: args.frames, viewer: None, outcome: Ok(()) };
     event_loop.run_app(&mut app)?;
     app.outcome
 }
@@ -61,7 +59,10 @@ impl ApplicationHandler for App {
         viewer.controls.handle(&event);
         match event {
             WindowEvent::CloseRequested => event_loop.exit(),
-            WindowEvent::KeyboardInput { event: KeyEvent { logical_key: Key::Named(key), state, repeat: false, .. }, .. } if state.is_pressed() => match key {
+            WindowEvent::KeyboardInput {
+                event: KeyEvent { logical_key: Key::Named(key), state, repeat: false, .. },
+                ..
+            } if state.is_pressed() => match key {
                 NamedKey::Escape => event_loop.exit(),
                 NamedKey::Space => viewer.is_playing ^= true,
                 _ => {}
@@ -102,7 +103,10 @@ impl Viewer {
         Ok(Self {
             method: session.method()?,
             blitter: TextureBlitter::new(&screen.gpu.device, screen.format()),
-            controls: FlyControls::new((setup.bounds.or_unit().diagonal() / 10.0).min(10.0_f64.max(setup.bounds.or_unit().diagonal() / 500.0))),
+            controls: FlyControls::new(
+                (setup.bounds.or_unit().diagonal() / 10.0)
+                    .min(10.0_f64.max(setup.bounds.or_unit().diagonal() / 500.0)),
+            ),
             shot: setup.shot()?,
             time: setup.settings.time.unwrap_or(0.0),
             is_playing: true,
@@ -114,7 +118,10 @@ impl Viewer {
 
     fn draw(&mut self) -> Result<()> {
         self.screen.window.request_redraw();
-        let seconds = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed().as_secs_f64().min(0.25);
+        let seconds = std::mem::replace(&mut self.last_frame, Instant::now())
+            .elapsed()
+            .as_secs_f64()
+            .min(0.25);
         let Some((frame, target)) = self.screen.acquire()? else { return Ok(()) };
         self.controls.steer(&mut self.shot.camera, seconds, self.screen.size().y);
         if self.is_playing {
@@ -131,9 +138,15 @@ impl Viewer {
         self.screen.present(frame);
 
         let mut spans = renderer.finished_frame().into_iter().flatten();
-        if let Some(span) = spans.find(|span| span.name == Renderer::SHADOW_SPAN).filter(|_| self.shot.number % 8 == 2) {
+        if let Some(span) = spans
+            .find(|span| span.name == Renderer::SHADOW_SPAN)
+            .filter(|_| self.shot.number % 8 == 2)
+        {
             let (pages, ms) = (self.method.stats().pages, span.milliseconds());
-            let title = format!("vsm: {}, shadows {ms:.2} ms, {} of {} pages drawn", setup.scene.name, pages.rendered, pages.requested);
+            let title = format!(
+                "vsm: {}, shadows {ms:.2} ms, {} of {} pages drawn",
+                setup.scene.name, pages.rendered, pages.requested
+            );
             self.screen.window.set_title(&title);
         }
         vsm_analysis::end_frame(&mut *self.method);

@@ -24,12 +24,20 @@ impl Screen {
         let instance = Gpu::instance();
         // Before a window of any size is asked for.
         let limit = Gpu::adapter(&instance, None)?.limits().max_texture_dimension_2d;
-        vsm::Error::check_limit("pixels along an image's side", size.max_element().into(), limit.into())?;
-        let attributes = Window::default_attributes().with_title("vsm").with_inner_size(PhysicalSize::new(size.x, size.y));
+        vsm::Error::check_limit(
+            "pixels along an image's side",
+            size.max_element().into(),
+            limit.into(),
+        )?;
+        let attributes = Window::default_attributes()
+            .with_title("vsm")
+            .with_inner_size(PhysicalSize::new(size.x, size.y));
         let window = Arc::new(event_loop.create_window(attributes)?);
         let surface = instance.create_surface(window.clone())?;
         let adapter = Gpu::adapter(&instance, Some(&surface))?;
-        let mut config = surface.get_default_config(&adapter, size.x, size.y).context("the adapter cannot show this window")?;
+        let mut config = surface
+            .get_default_config(&adapter, size.x, size.y)
+            .context("the adapter cannot show this window")?;
         // The picture is encoded already, and must reach the screen unchanged.
         config.view_formats = vec![config.format.remove_srgb_suffix()];
         config.present_mode = wgpu::PresentMode::AutoVsync;
@@ -63,16 +71,28 @@ impl Screen {
             self.surface.configure(&self.gpu.device, &self.config);
         }
         let current = self.surface.get_current_texture();
-        self.is_configured = matches!(current, CurrentSurfaceTexture::Success(_) | CurrentSurfaceTexture::Timeout | CurrentSurfaceTexture::Occluded);
+        self.is_configured = matches!(
+            current,
+            CurrentSurfaceTexture::Success(_)
+                | CurrentSurfaceTexture::Timeout
+                | CurrentSurfaceTexture::Occluded
+        );
         match current {
             CurrentSurfaceTexture::Success(frame) | CurrentSurfaceTexture::Suboptimal(frame) => {
-                let descriptor = wgpu::TextureViewDescriptor { format: Some(self.format()), ..Default::default() };
+                let descriptor = wgpu::TextureViewDescriptor {
+                    format: Some(self.format()),
+                    ..Default::default()
+                };
                 let view = frame.texture.create_view(&descriptor);
                 return Ok(Some((frame, view)));
             }
-            CurrentSurfaceTexture::Lost => self.surface = self.instance.create_surface(self.window.clone())?,
+            CurrentSurfaceTexture::Lost => {
+                self.surface = self.instance.create_surface(self.window.clone())?
+            }
             CurrentSurfaceTexture::Validation => bail!("the window's surface cannot be drawn to"),
-            CurrentSurfaceTexture::Timeout | CurrentSurfaceTexture::Occluded | CurrentSurfaceTexture::Outdated => {}
+            CurrentSurfaceTexture::Timeout
+            | CurrentSurfaceTexture::Occluded
+            | CurrentSurfaceTexture::Outdated => {}
         }
         Ok(None)
     }

@@ -13,10 +13,7 @@ pub struct Bounds {
 
 impl Bounds {
     /// Holds nothing.
-    pub const EMPTY: Self = Self {
-        min: DVec3::INFINITY,
-        max: DVec3::NEG_INFINITY,
-    };
+    pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
 
     /// The least box around some points.
     pub fn around<P: Into<DVec3>>(points: impl IntoIterator<Item = P>) -> Self {
@@ -26,10 +23,7 @@ impl Bounds {
 
     /// The box with this centre and half size.
     pub fn centered(center: DVec3, half_size: DVec3) -> Self {
-        Self {
-            min: center - half_size,
-            max: center + half_size,
-        }
+        Self { min: center - half_size, max: center + half_size }
     }
 
     /// Whether it holds nothing.
@@ -40,10 +34,7 @@ impl Bounds {
     /// The least box around both.
     #[must_use]
     pub fn union(self, other: Self) -> Self {
-        Self {
-            min: self.min.min(other.min),
-            max: self.max.max(other.max),
-        }
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
     /// This box, or the unit cube if it has no extent, for where a scale is needed.
@@ -82,7 +73,10 @@ impl Bounds {
         if self.is_empty() {
             return self;
         }
-        Self::centered(transform.transform_point3(self.center()), transform.matrix3.abs() * self.half_size())
+        Self::centered(
+            transform.transform_point3(self.center()),
+            transform.matrix3.abs() * self.half_size(),
+        )
     }
 }
 
@@ -101,7 +95,8 @@ mod tests {
 
     #[test]
     fn a_mirrored_and_turned_box_keeps_its_corners_in_order() {
-        let transform = DAffine3::from_rotation_y(90_f64.to_radians()) * DAffine3::from_scale(dvec3(-2.0, 1.0, 1.0));
+        let transform = DAffine3::from_rotation_y(90_f64.to_radians())
+            * DAffine3::from_scale(dvec3(-2.0, 1.0, 1.0));
         let bounds = Bounds::around([DVec3::ZERO, dvec3(1.0, 2.0, 3.0)]).transformed(transform);
         assert_abs_diff_eq!(bounds.min, DVec3::ZERO, epsilon = 1e-12);
         assert_abs_diff_eq!(bounds.max, dvec3(3.0, 2.0, 2.0), epsilon = 1e-12);

@@ -20,9 +20,14 @@ pub struct Camera {
 impl Camera {
     /// An upright camera, with Y up. Looking straight down, the top of its image is toward -Z.
     pub fn looking_at(eye: DVec3, target: DVec3, fov_y: f64, near: f64) -> Result<Self> {
-        Error::require(eye.is_finite() && target.is_finite(), "the eye and the target must be finite")?;
+        Error::require(
+            eye.is_finite() && target.is_finite(),
+            "the eye and the target must be finite",
+        )?;
         let forward = (target - eye).try_normalize();
-        let forward = forward.ok_or_else(|| Error::Invalid("the eye is at its target, so it has no direction".into()))?;
+        let forward = forward.ok_or_else(|| {
+            Error::Invalid("the eye is at its target, so it has no direction".into())
+        })?;
         let is_vertical = forward.cross(DVec3::Y).length() < 1e-9;
         let up = if is_vertical { DVec3::Z * forward.y.signum() } else { DVec3::Y };
         let camera = Self {
@@ -39,8 +44,14 @@ impl Camera {
     pub fn validate(&self) -> Result<()> {
         let fov_is_sane = self.fov_y > 0.0 && self.fov_y < std::f64::consts::PI;
         Error::require(fov_is_sane, "the field of view must be above 0 and below 180 degrees")?;
-        Error::require(self.near > 0.0 && self.near.is_finite(), "the near plane must be at a distance above 0")?;
-        Error::require(self.eye.is_finite() && self.world_from_view.is_finite(), "the camera must be finite")
+        Error::require(
+            self.near > 0.0 && self.near.is_finite(),
+            "the near plane must be at a distance above 0",
+        )?;
+        Error::require(
+            self.eye.is_finite() && self.world_from_view.is_finite(),
+            "the camera must be finite",
+        )
     }
 
     /// The direction in which it looks.
@@ -81,7 +92,8 @@ mod tests {
 
     #[test]
     fn a_pixels_direction_projects_back_onto_it() {
-        let camera = Camera::looking_at(dvec3(1.0, 2.0, 3.0), dvec3(-4.0, 0.0, 1.0), 1.0, 0.1).unwrap();
+        let camera =
+            Camera::looking_at(dvec3(1.0, 2.0, 3.0), dvec3(-4.0, 0.0, 1.0), 1.0, 0.1).unwrap();
         let size = uvec2(200, 100);
         let direction = camera.direction_through(dvec2(150.0, 25.0), size);
         let ndc = camera.clip_from_relative(size).project_point3(direction * 7.0);

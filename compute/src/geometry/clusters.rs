@@ -68,12 +68,16 @@ impl PreparedMesh {
 
     fn cut(&mut self) {
         let positions = bytemuck::cast_slice(&self.mesh.positions);
-        let adapter = VertexDataAdapter::new(positions, size_of::<Vec3>(), 0).expect("whole vertices");
+        let adapter =
+            VertexDataAdapter::new(positions, size_of::<Vec3>(), 0).expect("whole vertices");
         let size = CLUSTER_SIZE as usize;
-        let meshlets = meshopt::build_meshlets(&welded_indices(&self.mesh), &adapter, size, size, 0.0);
+        let meshlets =
+            meshopt::build_meshlets(&welded_indices(&self.mesh), &adapter, size, size, 0.0);
 
         let mut pieces: Vec<_> = (meshlets.iter())
-            .map(|meshlet| (Bounds::around(meshlet.vertices.iter().map(|&v| self.position(v))), meshlet))
+            .map(|meshlet| {
+                (Bounds::around(meshlet.vertices.iter().map(|&v| self.position(v))), meshlet)
+            })
             .collect();
         sort_into_chunks(&mut pieces);
         for chunk in pieces.chunks(CHUNK_SIZE as usize) {
@@ -95,7 +99,8 @@ impl PreparedMesh {
                     ..Default::default()
                 });
                 self.vertices.extend(meshlet.vertices);
-                let pack = |corners: &[u8]| u32::from_le_bytes([corners[0], corners[1], corners[2], 0]);
+                let pack =
+                    |corners: &[u8]| u32::from_le_bytes([corners[0], corners[1], corners[2], 0]);
                 self.triangles.extend(meshlet.triangles.chunks(3).map(pack));
             }
         }
@@ -108,7 +113,10 @@ fn welded_indices(mesh: &Mesh) -> Vec<u32> {
     const MAX_STREAMS: usize = 16;
     let mut streams = vec![VertexStream::new(mesh.positions.as_ptr())];
     if let Some(cutout) = &mesh.cutout {
-        streams.extend([VertexStream::new(cutout.uvs.as_ptr()), VertexStream::new(cutout.factors.as_ptr())]);
+        streams.extend([
+            VertexStream::new(cutout.uvs.as_ptr()),
+            VertexStream::new(cutout.factors.as_ptr()),
+        ]);
     }
     if !mesh.rig.influences.is_empty() {
         streams.push(VertexStream::new(mesh.rig.influences.as_ptr()));
@@ -125,9 +133,13 @@ fn welded_indices(mesh: &Mesh) -> Vec<u32> {
 fn sort_into_chunks<T>(pieces: &mut [(Bounds, T)]) {
     let chunks = pieces.len().div_ceil(CHUNK_SIZE as usize);
     if chunks > 1 {
-        let axis = Bounds::around(pieces.iter().map(|(bounds, _)| bounds.center())).half_size().max_position();
+        let axis = Bounds::around(pieces.iter().map(|(bounds, _)| bounds.center()))
+            .half_size()
+            .max_position();
         let middle = chunks / 2 * CHUNK_SIZE as usize;
-        pieces.select_nth_unstable_by(middle, |a, b| a.0.center()[axis].total_cmp(&b.0.center()[axis]));
+        pieces.select_nth_unstable_by(middle, |a, b| {
+            a.0.center()[axis].total_cmp(&b.0.center()[axis])
+        });
         let (first, second) = pieces.split_at_mut(middle);
         sort_into_chunks(first);
         sort_into_chunks(second);
@@ -142,7 +154,9 @@ mod tests {
 
     #[test]
     fn clusters_hold_every_triangle_once() {
-        let corners = |i: u32| [0.0, 0.3, 0.6].map(|step| vec3((i % 100) as f32 + step, step * step, (i / 100) as f32));
+        let corners = |i: u32| {
+            [0.0, 0.3, 0.6].map(|step| vec3((i % 100) as f32 + step, step * step, (i / 100) as f32))
+        };
         let mesh = Mesh {
             positions: (0..10_000).flat_map(corners).collect(),
             triangles: (0..10_000).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect(),
@@ -151,8 +165,12 @@ mod tests {
         let prepared = PreparedMesh::new(mesh.clone()).unwrap();
         let mut found = Vec::new();
         for cluster in &prepared.clusters {
-            for packed in &prepared.triangles[cluster.first_triangle as usize..][..cluster.counts as usize >> 16] {
-                let mut triangle = [0, 8, 16].map(|shift| prepared.vertices[(cluster.first_vertex + (packed >> shift & 0xff)) as usize]);
+            for packed in &prepared.triangles[cluster.first_triangle as usize..]
+                [..cluster.counts as usize >> 16]
+            {
+                let mut triangle = [0, 8, 16].map(|shift| {
+                    prepared.vertices[(cluster.first_vertex + (packed >> shift & 0xff)) as usize]
+                });
                 triangle.sort();
                 found.push(triangle);
             }
@@ -160,6 +178,9 @@ mod tests {
         found.sort();
         assert_eq!(found, mesh.triangles);
         assert!(prepared.chunks.len() > 1);
-        assert_eq!(prepared.chunks.iter().map(|chunk| chunk.cluster_count as usize).sum::<usize>(), prepared.clusters.len());
+        assert_eq!(
+            prepared.chunks.iter().map(|chunk| chunk.cluster_count as usize).sum::<usize>(),
+            prepared.clusters.len()
+        );
     }
 }

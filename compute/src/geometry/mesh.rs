@@ -84,7 +84,8 @@ impl AlphaMap {
     /// The map as the shaders read it.
     pub(crate) fn to_words(&self) -> Vec<u32> {
         let (width, height) = (self.size.x as usize, self.size.y);
-        let header = [self.size.x | height << 16, self.wrap[0] as u32 | (self.wrap[1] as u32) << 16];
+        let header =
+            [self.size.x | height << 16, self.wrap[0] as u32 | (self.wrap[1] as u32) << 16];
         let mut bytes = bytemuck::cast_slice::<u32, u8>(&header).to_vec();
         for y in -1..=i64::from(height) {
             bytes.push(self.texel(-1, y));
@@ -99,16 +100,34 @@ impl Mesh {
     /// Fails, naming the cause, if the mesh is inconsistent.
     pub fn validate(&self) -> Result<()> {
         let count = self.positions.len();
-        Error::require(self.positions.iter().all(|p| p.is_finite()), "a vertex position is not finite")?;
-        if let Some(index) = self.triangles.as_flattened().iter().find(|&&index| index as usize >= count) {
-            return Err(Error::Invalid(format!("index {index} is out of range for {count} vertices")));
+        Error::require(
+            self.positions.iter().all(|p| p.is_finite()),
+            "a vertex position is not finite",
+        )?;
+        if let Some(index) =
+            self.triangles.as_flattened().iter().find(|&&index| index as usize >= count)
+        {
+            return Err(Error::Invalid(format!(
+                "index {index} is out of range for {count} vertices"
+            )));
         }
         if let Some(Cutout { map, uvs, factors, .. }) = &self.cutout {
-            Error::require(uvs.len() == count && factors.len() == count, "a cut-out needs a UV and a factor for each vertex")?;
-            Error::require(uvs.iter().all(|uv| uv.is_finite()), "a texture coordinate is not finite")?;
+            Error::require(
+                uvs.len() == count && factors.len() == count,
+                "a cut-out needs a UV and a factor for each vertex",
+            )?;
+            Error::require(
+                uvs.iter().all(|uv| uv.is_finite()),
+                "a texture coordinate is not finite",
+            )?;
             let side = map.size.max_element().into();
-            Error::check_limit("texels along an alpha map's side", side, AlphaMap::MAX_SIZE.into())?;
-            let fits = !map.texels.is_empty() && map.texels.len() == map.size.element_product() as usize;
+            Error::check_limit(
+                "texels along an alpha map's side",
+                side,
+                AlphaMap::MAX_SIZE.into(),
+            )?;
+            let fits =
+                !map.texels.is_empty() && map.texels.len() == map.size.element_product() as usize;
             Error::require(fits, "an alpha map's texels do not match its size")?;
         }
         self.rig.validate(count)
@@ -153,6 +172,9 @@ mod tests {
             triangles: vec![[0, 1, 3]],
             ..Default::default()
         };
-        assert_eq!(mesh.validate().unwrap_err().to_string(), "index 3 is out of range for 3 vertices");
+        assert_eq!(
+            mesh.validate().unwrap_err().to_string(),
+            "index 3 is out of range for 3 vertices"
+        );
     }
 }

@@ -63,15 +63,25 @@ impl Rig {
 
     pub(super) fn validate(&self, vertices: usize) -> Result<()> {
         for target in &self.morph_targets {
-            Error::require(target.len() == vertices, "a morph target needs an offset for each vertex")?;
-            Error::require(target.iter().all(|offset| offset.is_finite()), "a morph target is not finite")?;
+            Error::require(
+                target.len() == vertices,
+                "a morph target needs an offset for each vertex",
+            )?;
+            Error::require(
+                target.iter().all(|offset| offset.is_finite()),
+                "a morph target is not finite",
+            )?;
         }
         let is_complete = self.influences.is_empty() || self.influences.len() == vertices;
         Error::require(is_complete, "a skin needs influences for each vertex")?;
         let is_blend = |Influences { weights, .. }: &Influences| {
-            weights.iter().all(|&weight| weight >= 0.0) && (weights.iter().sum::<f32>() - 1.0).abs() < 1e-5
+            weights.iter().all(|&weight| weight >= 0.0)
+                && (weights.iter().sum::<f32>() - 1.0).abs() < 1e-5
         };
-        Error::require(self.influences.iter().all(is_blend), "a vertex's joint weights must sum to 1, with none negative")
+        Error::require(
+            self.influences.iter().all(is_blend),
+            "a vertex's joint weights must sum to 1, with none negative",
+        )
     }
 }
 
@@ -131,10 +141,7 @@ impl PoseBounds {
             carried.push(mesh.bounds());
         }
         let around = |target: &Vec<Vec3>| Bounds::around(target.iter().copied());
-        Self {
-            carried,
-            offsets: mesh.rig.morph_targets.iter().map(around).collect(),
-        }
+        Self { carried, offsets: mesh.rig.morph_targets.iter().map(around).collect() }
     }
 
     /// A skinned vertex is a blend of its images under its joints, so it lies within their boxes.
@@ -147,7 +154,10 @@ impl PoseBounds {
         let joints = pose.joints.iter().chain([&DAffine3::IDENTITY]);
         let bounds: Bounds = (self.carried.iter().zip(joints))
             .filter(|(rest, _)| !rest.is_empty())
-            .map(|(rest, &joint)| Bounds::centered(rest.center() + shift, rest.half_size() + growth).transformed(joint))
+            .map(|(rest, &joint)| {
+                Bounds::centered(rest.center() + shift, rest.half_size() + growth)
+                    .transformed(joint)
+            })
             .collect();
         if bounds.is_empty() || self.offsets.is_empty() && pose.joints.is_empty() {
             return bounds;
@@ -171,7 +181,9 @@ mod tests {
             positions: vec![Vec3::ZERO, Vec3::X, Vec3::Y],
             rig: Rig {
                 morph_targets: vec![vec![Vec3::ZERO, vec3(0.0, 0.0, 4.0), Vec3::NEG_Y]],
-                influences: [[1.0, 0.0, 0.0, 0.0], [0.5, 0.5, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0]].map(blend).to_vec(),
+                influences: [[1.0, 0.0, 0.0, 0.0], [0.5, 0.5, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0]]
+                    .map(blend)
+                    .to_vec(),
             },
             ..Default::default()
         };

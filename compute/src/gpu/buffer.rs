@@ -20,7 +20,12 @@ impl Uploader {
     }
 
     /// Writes `values` at the start of `buffer`.
-    pub fn write<T: Pod>(&mut self, encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer, values: &[T]) {
+    pub fn write<T: Pod>(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        buffer: &wgpu::Buffer,
+        values: &[T],
+    ) {
         let bytes: &[u8] = bytemuck::cast_slice(values);
         if let Some(size) = wgpu::BufferSize::new(bytes.len() as u64) {
             self.0.write_buffer(encoder, buffer, 0, size).copy_from_slice(bytes);
@@ -43,11 +48,7 @@ pub struct List<T> {
 impl<T: Pod> List<T> {
     /// A list with room for `capacity` values. `label` is its name in the shaders.
     pub fn new(gpu: &Gpu, label: &'static str, capacity: u32) -> Result<Self> {
-        Ok(Self {
-            label,
-            buffer: gpu.buffer::<T>(label, capacity)?,
-            values: PhantomData,
-        })
+        Ok(Self { label, buffer: gpu.buffer::<T>(label, capacity)?, values: PhantomData })
     }
 
     /// The current buffer.
@@ -136,7 +137,8 @@ impl<T: Pod> Arena<T> {
             return Ok(0..0);
         }
         let limit = List::<T>::max_capacity(gpu);
-        let fitting = u32::try_from(count).ok().and_then(|count| self.ranges.allocate_range(count).ok());
+        let fitting =
+            u32::try_from(count).ok().and_then(|count| self.ranges.allocate_range(count).ok());
         let range = match fitting {
             Some(range) if range.end <= limit => range,
             refused => {

@@ -47,7 +47,12 @@ impl Bindings {
     }
 
     /// Creates and names a zeroed buffer of `count` values.
-    pub fn create<T>(&mut self, gpu: &Gpu, name: &'static str, count: u32) -> crate::Result<&mut Self> {
+    pub fn create<T>(
+        &mut self,
+        gpu: &Gpu,
+        name: &'static str,
+        count: u32,
+    ) -> crate::Result<&mut Self> {
         Ok(self.set(name, &gpu.buffer::<T>(name, count)?))
     }
 
@@ -121,7 +126,12 @@ impl Kernel {
         let entry = entry.expect("a kernel's entry point is named after its file");
         let mut constants = overrides.to_vec();
         let tuning = std::env::var("VSM_TUNE").unwrap_or_default(); // TUNE
-        constants.extend(tuning.split(',').filter_map(|kv| kv.split_once('=')).map(|(k, v)| (k, v.parse::<f64>().unwrap()))); // TUNE
+        constants.extend(
+            tuning
+                .split(',')
+                .filter_map(|kv| kv.split_once('='))
+                .map(|(k, v)| (k, v.parse::<f64>().unwrap())),
+        ); // TUNE
         constants.retain(|(name, _)| program.overrides.contains(name));
         let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(program.name),
@@ -135,12 +145,7 @@ impl Kernel {
             },
             cache: None,
         });
-        Self {
-            gpu: gpu.clone(),
-            pipeline,
-            wanted: entry.bindings,
-            bound: None,
-        }
+        Self { gpu: gpu.clone(), pipeline, wanted: entry.bindings, bound: None }
     }
 
     pub(super) fn bind(&mut self, pass: &mut wgpu::ComputePass, sets: &[&Bindings]) {

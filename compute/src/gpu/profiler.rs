@@ -47,10 +47,7 @@ pub struct Profiler {
 impl Profiler {
     /// On a device with no timestamps, it reports no spans.
     pub fn new(gpu: &Gpu) -> Self {
-        let settings = GpuProfilerSettings {
-            max_num_pending_frames: 8,
-            ..Default::default()
-        };
+        let settings = GpuProfilerSettings { max_num_pending_frames: 8, ..Default::default() };
         Self {
             gpu: gpu.clone(),
             timers: GpuProfiler::new(&gpu.device, settings).expect("the settings are valid"),
@@ -63,7 +60,11 @@ impl Profiler {
     }
 
     /// Submits a frame: what was recorded `earlier`, then its `last` encoder.
-    pub fn submit(&mut self, earlier: impl IntoIterator<Item = wgpu::CommandBuffer>, mut last: wgpu::CommandEncoder) {
+    pub fn submit(
+        &mut self,
+        earlier: impl IntoIterator<Item = wgpu::CommandBuffer>,
+        mut last: wgpu::CommandEncoder,
+    ) {
         self.timers.resolve_queries(&mut last);
         self.gpu.queue.submit(earlier.into_iter().chain([last.finish()]));
         self.timers.end_frame().expect("a recorder closes every span that it opens");

@@ -20,17 +20,16 @@ impl<T: Pod> Readback<T> {
     /// A readback with no result yet.
     pub fn new(gpu: &Gpu) -> Self {
         let (sender, finished) = channel();
-        Self {
-            gpu: gpu.clone(),
-            idle: Vec::new(),
-            sender,
-            finished,
-            latest: None,
-        }
+        Self { gpu: gpu.clone(), idle: Vec::new(), sender, finished, latest: None }
     }
 
     /// Asks for the `T` in `source`, as of this point in `frame`.
-    pub fn request(&mut self, encoder: &mut wgpu::CommandEncoder, frame: u64, source: &wgpu::Buffer) {
+    pub fn request(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        frame: u64,
+        source: &wgpu::Buffer,
+    ) {
         self.latest();
         let staging = self.idle.pop().unwrap_or_else(|| self.gpu.staging(size_of::<T>() as u64));
         encoder.copy_buffer_to_buffer(source, 0, &staging, 0, staging.size());
@@ -66,7 +65,11 @@ impl Gpu {
         })
     }
 
-    fn read_staged(&self, size: u64, copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer)) -> Result<wgpu::BufferView> {
+    fn read_staged(
+        &self,
+        size: u64,
+        copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
+    ) -> Result<wgpu::BufferView> {
         Error::check_limit("bytes read back", size, self.device.limits().max_buffer_size)?;
         let (staging, mut encoder) = (self.staging(size), self.encoder());
         copy(&mut encoder, &staging);
@@ -93,14 +96,15 @@ impl Gpu {
     pub fn read_texture<T: Pod>(&self, texture: &wgpu::Texture) -> Result<Vec<T>> {
         let row = texture.width() as usize * size_of::<T>();
         let stride = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
-        let bytes = self.read_staged(stride as u64 * u64::from(texture.height()), |encoder, buffer| {
-            let layout = wgpu::TexelCopyBufferLayout {
-                bytes_per_row: Some(stride as u32),
-                ..Default::default()
-            };
-            let target = wgpu::TexelCopyBufferInfo { buffer, layout };
-            encoder.copy_texture_to_buffer(texture.as_image_copy(), target, texture.size());
-        })?;
+        let bytes =
+            self.read_staged(stride as u64 * u64::from(texture.height()), |encoder, buffer| {
+                let layout = wgpu::TexelCopyBufferLayout {
+                    bytes_per_row: Some(stride as u32),
+                    ..Default::default()
+                };
+                let target = wgpu::TexelCopyBufferInfo { buffer, layout };
+                encoder.copy_texture_to_buffer(texture.as_image_copy(), target, texture.size());
+            })?;
         let rows = bytes.chunks(stride).map(|padded| bytemuck::cast_slice(&padded[..row]));
         Ok(rows.collect::<Vec<&[T]>>().concat())
     }
@@ -112,10 +116,7 @@ impl Gpu {
             bytes_per_row: Some(size.width * size_of::<T>() as u32),
             ..Default::default()
         };
-        let target = wgpu::TexelCopyTextureInfo {
-            mip_level,
-            ..texture.as_image_copy()
-        };
+        let target = wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() };
         self.queue.write_texture(target, bytemuck::cast_slice(texels), layout, size);
     }
 }

@@ -29,10 +29,7 @@ impl Timers<'_> {
             return work(recorder, self);
         };
         let query = profiler.begin_query(name, recorder).with_parent(self.parent);
-        let inner = Timers {
-            profiler: self.profiler,
-            parent: Some(&query),
-        };
+        let inner = Timers { profiler: self.profiler, parent: Some(&query) };
         let result = work(recorder, inner);
         profiler.end_query(recorder, query);
         result
@@ -42,18 +39,14 @@ impl Timers<'_> {
 impl<'a> Recorder<'a> {
     /// Records into `encoder`, with timers if there is a profiler.
     pub fn new(encoder: &'a mut wgpu::CommandEncoder, profiler: Option<&'a Profiler>) -> Self {
-        let timers = Timers {
-            profiler: profiler.map(Profiler::timers),
-            parent: None,
-        };
+        let timers = Timers { profiler: profiler.map(Profiler::timers), parent: None };
         Self { encoder, timers }
     }
 
     /// Times all that `work` records as one span, gaps included.
     pub fn span<T>(&mut self, name: &str, work: impl FnOnce(&mut Recorder) -> T) -> T {
-        self.timers.time(name, self.encoder, |encoder, timers| {
-            work(&mut Recorder { encoder, timers })
-        })
+        self.timers
+            .time(name, self.encoder, |encoder, timers| work(&mut Recorder { encoder, timers }))
     }
 
     /// Opens a compute pass whose kernels find their resources in `sets`.
@@ -85,7 +78,11 @@ impl ComputePass<'_> {
     }
 
     /// Runs each kernel over the groups that the GPU wrote into a buffer, at an offset.
-    pub fn dispatch_indirect<const N: usize>(&mut self, stage: &str, steps: [(&mut Kernel, &wgpu::Buffer, usize); N]) {
+    pub fn dispatch_indirect<const N: usize>(
+        &mut self,
+        stage: &str,
+        steps: [(&mut Kernel, &wgpu::Buffer, usize); N],
+    ) {
         self.timers.time(stage, &mut self.pass, |pass, _| {
             for (kernel, groups, offset) in steps {
                 kernel.bind(pass, self.sets);

@@ -22,10 +22,9 @@ mod backend {
     #[track_caller]
     pub fn zone(name: &str) -> Zone {
         let caller = Location::caller();
-        let begin = |client: Client| client.span_alloc(Some(name), "", caller.file(), caller.line(), 0);
-        Zone {
-            _span: Client::running().map(begin),
-        }
+        let begin =
+            |client: Client| client.span_alloc(Some(name), "", caller.file(), caller.line(), 0);
+        Zone { _span: Client::running().map(begin) }
     }
 
     /// Adds a point to a plot.

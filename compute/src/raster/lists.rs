@@ -40,16 +40,20 @@ pub(super) struct WorkLists {
 
 impl WorkLists {
     pub fn new(gpu: &Gpu, layout: RasterLayout, bindings: &mut Bindings) -> Result<Self> {
-        bindings
-            .create::<RasterSetup>(gpu, "raster_setup", 1)?
-            .create::<u32>(gpu, "large_demand", 1)?;
+        bindings.create::<RasterSetup>(gpu, "raster_setup", 1)?.create::<u32>(
+            gpu,
+            "large_demand",
+            1,
+        )?;
         let mut queue = |name| {
             let empty = Queue { columns: GRID_WIDTH, rows: 0, layers: 1, demand: 0 };
             bindings.set(name, &gpu.buffer_of(name, &[empty])).buffer(name).clone()
         };
         // Lists start with room for one item in so many texels of the pool.
         let texels = u64::from(layout.pool.pages()) << (2 * layout.pool.page_shift);
-        let one_in = |share: u64| layout.list_capacity.unwrap_or((texels / share).clamp(1 << 14, 1 << 19) as u32);
+        let one_in = |share: u64| {
+            layout.list_capacity.unwrap_or((texels / share).clamp(1 << 14, 1 << 19) as u32)
+        };
         Ok(Self {
             gpu: gpu.clone(),
             queues: Queues {
@@ -78,9 +82,27 @@ impl WorkLists {
         // Before any demand is known, expect each part in one view.
         let setup = RasterSetup {
             part_count,
-            parts: fit(&mut self.parts, &self.gpu, self.is_fixed, demand.parts.max(part_count), MAX_GROUPS)?,
-            clusters: fit(&mut self.clusters, &self.gpu, self.is_fixed, demand.clusters.max(part_count), MAX_GROUPS)?,
-            large_triangles: fit(&mut self.large_triangles, &self.gpu, self.is_fixed, demand.large_triangles, MAX_LARGE_TRIANGLES)?,
+            parts: fit(
+                &mut self.parts,
+                &self.gpu,
+                self.is_fixed,
+                demand.parts.max(part_count),
+                MAX_GROUPS,
+            )?,
+            clusters: fit(
+                &mut self.clusters,
+                &self.gpu,
+                self.is_fixed,
+                demand.clusters.max(part_count),
+                MAX_GROUPS,
+            )?,
+            large_triangles: fit(
+                &mut self.large_triangles,
+                &self.gpu,
+                self.is_fixed,
+                demand.large_triangles,
+                MAX_LARGE_TRIANGLES,
+            )?,
             strips: fit(&mut self.strips, &self.gpu, self.is_fixed, demand.strips, MAX_GROUPS)?,
         };
         if setup != self.uploaded {
@@ -96,7 +118,13 @@ impl WorkLists {
 }
 
 /// Grows a list toward `demand` as far as it can go, and returns how much of it may be used.
-fn fit<T: Pod>(list: &mut List<T>, gpu: &Gpu, is_fixed: bool, demand: u32, most: u32) -> Result<u32> {
+fn fit<T: Pod>(
+    list: &mut List<T>,
+    gpu: &Gpu,
+    is_fixed: bool,
+    demand: u32,
+    most: u32,
+) -> Result<u32> {
     if !is_fixed && list.capacity() < most {
         list.reserve(gpu, demand.min(most).min(List::<T>::max_capacity(gpu)))?;
     }

@@ -88,7 +88,10 @@ impl PageRaster {
     /// Draws the pages that were scheduled earlier in the pass.
     pub fn draw(&mut self, pass: &mut ComputePass) {
         let (totals, queues) = (&self.totals, &self.lists.queues);
-        pass.dispatch_indirect("clear", [(&mut self.clear, totals, offset_of!(DirtyTotals, clear_grid))]);
+        pass.dispatch_indirect(
+            "clear",
+            [(&mut self.clear, totals, offset_of!(DirtyTotals, clear_grid))],
+        );
         pass.dispatch_indirect(
             "cull",
             [

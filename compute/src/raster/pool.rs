@@ -23,11 +23,7 @@ impl PoolLayout {
     pub fn new(gpu: &Gpu, page_size: u32, pages: u32) -> Result<Self> {
         let what = format!("physical pages of {page_size}² texels");
         Error::check_limit(&what, pages.into(), Self::max_pages(gpu, page_size).into())?;
-        Ok(Self {
-            page_shift: page_size.ilog2(),
-            pages,
-            binding_shift: binding_shift(gpu),
-        })
+        Ok(Self { page_shift: page_size.ilog2(), pages, binding_shift: binding_shift(gpu) })
     }
 
     /// The most pages of this size that a pool can have.
@@ -56,7 +52,10 @@ impl PoolLayout {
 
     pub(super) fn create(&self, gpu: &Gpu, bindings: &mut Bindings) -> Result<()> {
         for (index, name) in (0..).zip(NAMES) {
-            let texels = self.texels().saturating_sub(index << self.binding_shift).min(1 << self.binding_shift);
+            let texels = self
+                .texels()
+                .saturating_sub(index << self.binding_shift)
+                .min(1 << self.binding_shift);
             bindings.create::<[u32; 4]>(gpu, name, texels as u32 / 4)?;
         }
         Ok(())

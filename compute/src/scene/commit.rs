@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use glam::DAffine3;
 use vsm_shaders::{
-    constants::{CHUNK_SIZE, MOVING_CHANGED, MOVING_PRESENT, NO_CHUNK, STATIC_CHANGED, UPDATE_GROUP},
+    constants::{
+        CHUNK_SIZE, MOVING_CHANGED, MOVING_PRESENT, NO_CHUNK, STATIC_CHANGED, UPDATE_GROUP,
+    },
     programs,
     types::{Change, Chunk, CommitCounts, DeformJob, Part, PartUpdate, Rig},
 };
@@ -129,11 +131,12 @@ struct Batch {
 
 impl Batch {
     fn vacate(&mut self, parts: Range<u32>) {
-        let part = Part {
-            chunk_layer: NO_CHUNK << 1,
+        let part = Part { chunk_layer: NO_CHUNK << 1, ..Default::default() };
+        self.part_updates.extend(parts.clone().map(|slot| PartUpdate {
+            part,
+            slot,
             ..Default::default()
-        };
-        self.part_updates.extend(parts.clone().map(|slot| PartUpdate { part, slot, ..Default::default() }));
+        }));
         self.vacated.push(parts);
     }
 
@@ -217,7 +220,9 @@ impl Scene {
         }
         while let Some(&id) = self.edited.last() {
             if let Some(placed) = self.instances.get_mut(id) {
-                if placed.drawn.is_some_and(|drawn| drawn.instance.world_from_mesh != placed.instance.world_from_mesh) {
+                if placed.drawn.is_some_and(|drawn| {
+                    drawn.instance.world_from_mesh != placed.instance.world_from_mesh
+                }) {
                     placed.last_moved = now;
                 }
                 self.place(id, batch)?;
@@ -238,7 +243,9 @@ impl Scene {
                 rested.push(id);
                 return false;
             }
-            batch.changes.push(drawn.flagged(MOVING_PRESENT | if placed.last_placed == now { MOVING_CHANGED } else { 0 }));
+            batch.changes.push(drawn.flagged(
+                MOVING_PRESENT | if placed.last_placed == now { MOVING_CHANGED } else { 0 },
+            ));
             true
         });
         for id in rested {
@@ -254,7 +261,8 @@ impl Scene {
         let placed = &mut self.instances[id];
         let instance = placed.instance;
         let mesh = &self.meshes[instance.mesh];
-        let chunks = if instance.visible && instance.casts { mesh.stored.chunks.clone() } else { 0..0 };
+        let chunks =
+            if instance.visible && instance.casts { mesh.stored.chunks.clone() } else { 0..0 };
         if chunks.len() != placed.parts.len() {
             let parts = self.uploads.parts.allocate(&self.gpu, chunks.len())?;
             batch.vacate(std::mem::replace(&mut placed.parts, parts));
@@ -297,7 +305,9 @@ impl Scene {
     fn refresh_bounds(&mut self) {
         if self.loosening_edits > self.instances.len() {
             self.loosening_edits = 0;
-            let boxes = self.visible_instances().map(|(instance, mesh)| mesh.bounds.transformed(instance.world_from_mesh));
+            let boxes = self
+                .visible_instances()
+                .map(|(instance, mesh)| mesh.bounds.transformed(instance.world_from_mesh));
             self.bounds = boxes.collect::<Bounds>();
         }
     }
@@ -332,7 +342,8 @@ impl Scene {
             let mut pass = recorder.compute(&sets);
             pass.dispatch("update", &mut uploads.update, grid(counts.part_updates, UPDATE_GROUP));
             if counts.deform_jobs > 0 {
-                let deform = uploads.deform.get_or_insert_with(|| Kernel::new(gpu, &programs::DEFORM, &[]));
+                let deform =
+                    uploads.deform.get_or_insert_with(|| Kernel::new(gpu, &programs::DEFORM, &[]));
                 pass.dispatch("deform", deform, grid(counts.deform_jobs * CHUNK_SIZE, 1));
             }
         }

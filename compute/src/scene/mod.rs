@@ -49,12 +49,7 @@ pub struct Instance {
 impl Instance {
     /// A visible instance that casts.
     pub fn new(mesh: MeshId, world_from_mesh: DAffine3) -> Self {
-        Self {
-            mesh,
-            world_from_mesh,
-            visible: true,
-            casts: true,
-        }
+        Self { mesh, world_from_mesh, visible: true, casts: true }
     }
 }
 
@@ -151,8 +146,12 @@ impl Scene {
     pub fn set_pose(&mut self, id: MeshId, mut pose: Pose) -> Result<()> {
         let mesh = self.meshes.get_mut(id).ok_or(Error::NotInScene("mesh"))?;
         pose.joints.truncate(mesh.pose.joints.len());
-        let fits = pose.joints.len() == mesh.pose.joints.len() && pose.morph_weights.len() == mesh.pose.morph_weights.len();
-        Error::require(fits, "a pose needs a weight for each morph target and a transform for each joint")?;
+        let fits = pose.joints.len() == mesh.pose.joints.len()
+            && pose.morph_weights.len() == mesh.pose.morph_weights.len();
+        Error::require(
+            fits,
+            "a pose needs a weight for each morph target and a transform for each joint",
+        )?;
         Error::require(pose.to_floats().all(f32::is_finite), "a pose is not finite")?;
         if pose != mesh.pose {
             mesh.bounds = mesh.prepared.bounds_in(&pose);
@@ -188,7 +187,11 @@ impl Scene {
 
     /// Moves, hides or shows an instance, swaps its mesh, or sets whether it casts. An edit that
     /// changes nothing costs nothing.
-    pub fn edit_instance(&mut self, id: InstanceId, edit: impl FnOnce(&mut Instance)) -> Result<()> {
+    pub fn edit_instance(
+        &mut self,
+        id: InstanceId,
+        edit: impl FnOnce(&mut Instance),
+    ) -> Result<()> {
         let before = *self.instance(id).ok_or(Error::NotInScene("instance"))?;
         let mut after = before;
         edit(&mut after);
@@ -210,7 +213,10 @@ impl Scene {
 
     fn check(&self, instance: &Instance) -> Result<()> {
         self.mesh(instance.mesh).ok_or(Error::NotInScene("mesh"))?;
-        Error::require(instance.world_from_mesh.as_affine3().is_finite(), "an instance's transform is not finite")
+        Error::require(
+            instance.world_from_mesh.as_affine3().is_finite(),
+            "an instance's transform is not finite",
+        )
     }
 
     /// A mesh, if it is in the scene.
@@ -226,7 +232,9 @@ impl Scene {
     /// Every instance that is not hidden, with its mesh.
     pub fn visible_instances(&self) -> impl Iterator<Item = (&Instance, &SceneMesh)> {
         let instances = self.instances.values().map(|placed| &placed.instance);
-        instances.filter(|instance| instance.visible).map(|instance| (instance, &self.meshes[instance.mesh]))
+        instances
+            .filter(|instance| instance.visible)
+            .map(|instance| (instance, &self.meshes[instance.mesh]))
     }
 
     /// A box around everything visible, as of the last commit. It may lag when the scene shrinks.

@@ -70,14 +70,16 @@ impl MeshStore {
     fn fill(&mut self, gpu: &Gpu, prepared: &PreparedMesh, stored: &mut StoredMesh) -> Result<()> {
         let mesh = prepared.mesh();
         let vertices = || prepared.vertices.iter().copied();
-        stored.positions = insert(&mut self.positions, gpu, vertices().map(|v| prepared.position(v)))?;
+        stored.positions =
+            insert(&mut self.positions, gpu, vertices().map(|v| prepared.position(v)))?;
         stored.triangles = self.triangles.insert(gpu, &prepared.triangles)?;
         if !mesh.rig.is_rigid() {
             stored.rest_vertices = self.rest_vertices.insert(gpu, &mesh.rest_words(vertices()))?;
         }
         let mut cutout_at = None;
         if let Some(cutout) = &mesh.cutout {
-            let values = vertices().map(|v| cutout.uvs[v as usize].extend(cutout.factors[v as usize]));
+            let values =
+                vertices().map(|v| cutout.uvs[v as usize].extend(cutout.factors[v as usize]));
             stored.cutout_vertices = insert(&mut self.cutout_vertices, gpu, values)?;
             cutout_at = Some((self.share_map(gpu, &cutout.map)?, cutout.cutoff));
             stored.alpha_map = Some(cutout.map.clone());
@@ -153,6 +155,10 @@ impl MeshStore {
     }
 }
 
-fn insert<T: Pod>(arena: &mut Arena<T>, gpu: &Gpu, values: impl Iterator<Item = T>) -> Result<Range<u32>> {
+fn insert<T: Pod>(
+    arena: &mut Arena<T>,
+    gpu: &Gpu,
+    values: impl Iterator<Item = T>,
+) -> Result<Range<u32>> {
     arena.insert(gpu, &values.collect::<Vec<_>>())
 }

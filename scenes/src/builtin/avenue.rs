@@ -34,9 +34,16 @@ fn along_street(step: f64) -> impl Iterator<Item = f64> {
 fn paving() -> Shape {
     let (near, far) = (NEAR_END as f32, FAR_END as f32);
     let mut shape = Shape::default();
-    shape.paint([0.13, 0.2, 0.06]).quad(vec3(0.0, -0.2, -600.0), 1500.0 * Vec3::X, 1500.0 * Vec3::Z);
+    shape.paint([0.13, 0.2, 0.06]).quad(
+        vec3(0.0, -0.2, -600.0),
+        1500.0 * Vec3::X,
+        1500.0 * Vec3::Z,
+    );
     shape.paint([0.19, 0.19, 0.2]).block([-3.6, -0.2, far], [3.6, -0.12, near]);
-    shape.paint([0.56, 0.52, 0.45]).block([-7.2, -0.2, far], [-3.6, 0.0, near]).block([3.6, -0.2, far], [8.0, 0.0, near]);
+    shape
+        .paint([0.56, 0.52, 0.45])
+        .block([-7.2, -0.2, far], [-3.6, 0.0, near])
+        .block([3.6, -0.2, far], [8.0, 0.0, near]);
     shape.paint([0.8, 0.78, 0.7]);
     for z in along_street(6.0) {
         shape.block([-0.07, -0.12, z as f32 - 2.5], [0.07, -0.116, z as f32]);
@@ -50,7 +57,8 @@ fn furnish(scene: &mut Scene) {
     for z in along_street(props::RAILING_LENGTH.into()) {
         scene.place(railing, standing(-7.1, z, 0.0, 1.0));
     }
-    let (pole, bench) = (scene.add_surface(props::utility_pole(POLE_SPAN)), scene.add_surface(props::bench()));
+    let (pole, bench) =
+        (scene.add_surface(props::utility_pole(POLE_SPAN)), scene.add_surface(props::bench()));
     for z in along_street(POLE_SPAN.into()) {
         scene.place(pole, standing(-3.95, z - 12.0, 0.0, 1.0));
         scene.place(bench, standing(-6.6, z - 8.5, 0.0, 1.0));
@@ -68,23 +76,42 @@ fn plant(scene: &mut Scene, dice: &mut Dice) {
     let sunk = |transform| DAffine3::from_translation(-0.2 * DVec3::Y) * transform;
     for z in along_street(15.0) {
         let kind = if (-30.0..10.0).contains(&z) { swaying } else { dice.pick(&kinds) };
-        kind.plant(scene, sunk(standing(dice.wide(-10.5, -9.0), z - 11.0, dice.wide(0.0, TAU), dice.wide(0.9, 1.15))));
+        kind.plant(
+            scene,
+            sunk(standing(
+                dice.wide(-10.5, -9.0),
+                z - 11.0,
+                dice.wide(0.0, TAU),
+                dice.wide(0.9, 1.15),
+            )),
+        );
     }
     for _ in 0..260 {
         let (x, z) = (dice.wide(-160.0, -22.0), dice.wide(FAR_END, 0.0));
-        dice.pick(&kinds).plant(scene, sunk(standing(x, z, dice.wide(0.0, TAU), dice.wide(0.9, 1.6))));
+        dice.pick(&kinds)
+            .plant(scene, sunk(standing(x, z, dice.wide(0.0, TAU), dice.wide(0.9, 1.6))));
     }
 }
 
 fn build(scene: &mut Scene, dice: &mut Dice) {
-    let walls = [[0.62, 0.42, 0.26], [0.7, 0.62, 0.48], [0.45, 0.2, 0.13], [0.42, 0.5, 0.52], [0.72, 0.55, 0.3], [0.66, 0.66, 0.6]];
+    let walls = [
+        [0.62, 0.42, 0.26],
+        [0.7, 0.62, 0.48],
+        [0.45, 0.2, 0.13],
+        [0.42, 0.5, 0.52],
+        [0.72, 0.55, 0.3],
+        [0.66, 0.66, 0.6],
+    ];
     let houses = walls.map(|wall| scene.add_surface(props::house(dice, wall)));
     for z in along_street(12.3) {
         scene.place(dice.pick(&houses), standing(dice.wide(7.4, 8.0), z - 6.0, PI, 1.0));
     }
     let towers = [(); 8].map(|()| scene.add_surface(props::tower(dice)));
-    for (row, column) in (0..7).flat_map(|row| (-7..=7).map(move |column| (f64::from(row), f64::from(column)))) {
-        let (x, z) = (85.0 * column + dice.wide(-20.0, 20.0), -760.0 - 110.0 * row + dice.wide(-25.0, 25.0));
+    for (row, column) in
+        (0..7).flat_map(|row| (-7..=7).map(move |column| (f64::from(row), f64::from(column))))
+    {
+        let (x, z) =
+            (85.0 * column + dice.wide(-20.0, 20.0), -760.0 - 110.0 * row + dice.wide(-25.0, 25.0));
         let size = dice.wide(0.55, 1.1) * (1.0 + 0.16 * row) / (1.0 + 0.015 * column * column);
         scene.place(dice.pick(&towers), standing(x, z, 0.5, size));
     }
@@ -99,13 +126,22 @@ fn drive(scene: &mut Scene) {
         let half_laps = (2.0 * laps).floor();
         let distance = (2.0 * laps - half_laps) * half_lap;
         let turn = (distance - STRAIGHT).max(0.0) / LANE;
-        let in_half = DQuat::from_rotation_y(turn) * DVec3::X * LANE + DVec3::Z * (0.5 * STRAIGHT - distance.min(STRAIGHT));
+        let in_half = DQuat::from_rotation_y(turn) * DVec3::X * LANE
+            + DVec3::Z * (0.5 * STRAIGHT - distance.min(STRAIGHT));
         Transform {
             rotation: DQuat::from_rotation_y(turn + PI * half_laps),
-            ..Transform::at(DQuat::from_rotation_y(PI * half_laps) * in_half + dvec3(0.0, -0.12, -30.0))
+            ..Transform::at(
+                DQuat::from_rotation_y(PI * half_laps) * in_half + dvec3(0.0, -0.12, -30.0),
+            )
         }
     };
-    let colors = [[0.55, 0.05, 0.04], [0.08, 0.2, 0.45], [0.75, 0.75, 0.72], [0.75, 0.5, 0.06], [0.1, 0.28, 0.2]];
+    let colors = [
+        [0.55, 0.05, 0.04],
+        [0.08, 0.2, 0.45],
+        [0.75, 0.75, 0.72],
+        [0.75, 0.5, 0.06],
+        [0.1, 0.28, 0.2],
+    ];
     for (index, color) in (0..).zip(colors) {
         let place = |t: f64| on_route(t + 0.14 + f64::from(index) / 5.0);
         let node = scene.add(props::car(color), place(0.0));

@@ -13,7 +13,8 @@ use super::{
 };
 use crate::{Property, Scene, Shape, Transform};
 
-const COLORS: [[f32; 3]; 4] = [[0.7, 0.07, 0.05], [0.85, 0.6, 0.06], [0.06, 0.3, 0.6], [0.08, 0.45, 0.25]];
+const COLORS: [[f32; 3]; 4] =
+    [[0.7, 0.07, 0.05], [0.85, 0.6, 0.06], [0.06, 0.3, 0.6], [0.08, 0.45, 0.25]];
 const WHITE: [f32; 3] = [0.8; 3];
 
 pub fn fair() -> Scene {
@@ -35,16 +36,23 @@ pub fn fair() -> Scene {
         props::raise_flag(&mut scene, dvec3(-22.0 + 4.0 * index, 0.0, 16.0), 5.0, color, index);
     }
     let twig = twig_texture();
-    let kinds = [vec3(0.16, 0.3, 0.05), vec3(0.4, 0.3, 0.04)].map(|tint| Tree::grow(&mut scene, &mut dice, &twig, tint, true));
+    let kinds = [vec3(0.16, 0.3, 0.05), vec3(0.4, 0.3, 0.04)]
+        .map(|tint| Tree::grow(&mut scene, &mut dice, &twig, tint, true));
     for _ in 0..70 {
-        let place = DQuat::from_rotation_y(dice.wide(-0.9, 2.0)) * DVec3::NEG_Z * dice.wide(40.0, 95.0);
-        dice.pick(&kinds).plant(&mut scene, standing(place.x, place.z, dice.wide(0.0, TAU), dice.wide(1.0, 1.6)));
+        let place =
+            DQuat::from_rotation_y(dice.wide(-0.9, 2.0)) * DVec3::NEG_Z * dice.wide(40.0, 95.0);
+        dice.pick(&kinds).plant(
+            &mut scene,
+            standing(place.x, place.z, dice.wide(0.0, TAU), dice.wide(1.0, 1.6)),
+        );
     }
     scene
 }
 
 fn spin(scene: &mut Scene, node: usize, axis: DVec3, turns: f64) {
-    scene.animate(node, Property::Rotation, LOOP, 48, |t| DQuat::from_axis_angle(axis, TAU * turns * t).to_array());
+    scene.animate(node, Property::Rotation, LOOP, 48, |t| {
+        DQuat::from_axis_angle(axis, TAU * turns * t).to_array()
+    });
 }
 
 fn big_wheel(scene: &mut Scene, foot: DVec3) {
@@ -61,8 +69,15 @@ fn big_wheel(scene: &mut Scene, foot: DVec3) {
         }
         for spoke in 0..SPOKES {
             let (here, next) = (rim(spoke), rim(spoke + 1));
-            wheel.rod(side, here + side, 0.05).rod(here + side, next + side, 0.08).rod(here, here + side, 0.05);
-            wheel.rod(0.6 * here + side, 0.6 * next + side, 0.04).rod(0.6 * here + side, next + side, 0.015).rod(0.6 * next + side, here + side, 0.015);
+            wheel.rod(side, here + side, 0.05).rod(here + side, next + side, 0.08).rod(
+                here,
+                here + side,
+                0.05,
+            );
+            wheel
+                .rod(0.6 * here + side, 0.6 * next + side, 0.04)
+                .rod(0.6 * here + side, next + side, 0.015)
+                .rod(0.6 * next + side, here + side, 0.015);
         }
     }
     let frame = scene.add(frame, Transform::at(foot));
@@ -73,7 +88,12 @@ fn big_wheel(scene: &mut Scene, foot: DVec3) {
 
     let gondolas = COLORS.map(|color| {
         let mut shape = Shape::default();
-        shape.paint(color).block([-0.7, -2.1, -0.7], [0.7, -1.5, 0.7]).cone(-0.6 * Vec3::Y, Vec3::ZERO, [0.95, 0.0], 8);
+        shape.paint(color).block([-0.7, -2.1, -0.7], [0.7, -1.5, 0.7]).cone(
+            -0.6 * Vec3::Y,
+            Vec3::ZERO,
+            [0.95, 0.0],
+            8,
+        );
         for (x, z) in [(-0.6, -0.6), (0.6, -0.6), (-0.6, 0.6), (0.6, 0.6)] {
             shape.rod([x, -1.5, z], [x, -0.55, z], 0.025);
         }
@@ -87,15 +107,25 @@ fn big_wheel(scene: &mut Scene, foot: DVec3) {
 }
 
 fn swing_ride(scene: &mut Scene, foot: DVec3) {
-    let mast = Shape::of(|shape| shape.paint(WHITE).cone(Vec3::ZERO, 6.5 * Vec3::Y, [0.55, 0.3], 20));
+    let mast =
+        Shape::of(|shape| shape.paint(WHITE).cone(Vec3::ZERO, 6.5 * Vec3::Y, [0.55, 0.3], 20));
     let mast = scene.add(mast, Transform::at(foot));
     let mut top = Shape::default();
-    top.paint(COLORS[0]).cone(6.0 * Vec3::Y, 7.4 * Vec3::Y, [3.0, 0.0], 24).paint(COLORS[1]).ball(7.5 * Vec3::Y, 0.25, 8);
+    top.paint(COLORS[0]).cone(6.0 * Vec3::Y, 7.4 * Vec3::Y, [3.0, 0.0], 24).paint(COLORS[1]).ball(
+        7.5 * Vec3::Y,
+        0.25,
+        8,
+    );
     for (seat, color) in (0..18_u8).zip(COLORS.into_iter().cycle()) {
         let around = circle(f32::from(seat) / 18.0);
-        let (outward, sideways) = (vec3(around.x, 0.0, around.y), vec3(-around.y, 0.0, around.x) * 0.22);
+        let (outward, sideways) =
+            (vec3(around.x, 0.0, around.y), vec3(-around.y, 0.0, around.x) * 0.22);
         let (hook, place) = (2.9 * outward + 6.0 * Vec3::Y, 5.4 * outward + 2.4 * Vec3::Y);
-        top.paint([0.1; 3]).rod(hook - sideways, place - sideways, 0.012).rod(hook + sideways, place + sideways, 0.012);
+        top.paint([0.1; 3]).rod(hook - sideways, place - sideways, 0.012).rod(
+            hook + sideways,
+            place + sideways,
+            0.012,
+        );
         top.paint(color).quad(place, sideways, 0.2 * outward + 0.13 * Vec3::Y);
     }
     let (top, bearing) = (scene.add_surface(top), scene.add_node(Some(mast), Transform::default()));

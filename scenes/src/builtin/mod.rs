@@ -12,15 +12,22 @@ use crate::Scene;
 /// The scene to show when none is named.
 pub const DEFAULT_SCENE: &str = "avenue";
 
+type Generator = fn() -> Scene;
+
 /// The name of each built-in scene, and the function that makes it.
-pub const BUILTIN_SCENES: [(&str, fn() -> Scene); 2] = [("avenue", avenue::avenue), ("fair", fair::fair)];
+pub const BUILTIN_SCENES: [(&str, Generator); 2] =
+    [("avenue", avenue::avenue), ("fair", fair::fair)];
 
 /// The length of the scenes' animations in seconds. All that moves repeats within it.
 const LOOP: f64 = 24.0;
 
 /// Stands something on the ground, turned about the vertical.
 fn standing(x: f64, z: f64, turn: f64, scale: f64) -> DAffine3 {
-    DAffine3::from_scale_rotation_translation(DVec3::splat(scale), DQuat::from_rotation_y(turn), DVec3::new(x, 0.0, z))
+    DAffine3::from_scale_rotation_translation(
+        DVec3::splat(scale),
+        DQuat::from_rotation_y(turn),
+        DVec3::new(x, 0.0, z),
+    )
 }
 
 /// A seeded source of numbers, so that a scene is the same everywhere.
@@ -44,7 +51,8 @@ impl Dice {
     }
 
     fn direction(&mut self) -> glam::Vec3 {
-        let (height, (sin, cos)) = (self.between(-1.0, 1.0), self.between(0.0, std::f32::consts::TAU).sin_cos());
+        let (height, (sin, cos)) =
+            (self.between(-1.0, 1.0), self.between(0.0, std::f32::consts::TAU).sin_cos());
         let ring = (1.0 - height * height).sqrt();
         glam::vec3(ring * cos, height, ring * sin)
     }

@@ -18,7 +18,13 @@ pub struct Tree {
 
 impl Tree {
     /// Grows a tree about nine metres tall. All trees of one kind sway together, if at all.
-    pub fn grow(scene: &mut Scene, dice: &mut Dice, twig: &Arc<Texture>, tint: Vec3, sways: bool) -> Self {
+    pub fn grow(
+        scene: &mut Scene,
+        dice: &mut Dice,
+        twig: &Arc<Texture>,
+        tint: Vec3,
+        sways: bool,
+    ) -> Self {
         let (mut wood, mut leaves) = (Shape::default(), Shape::default());
         wood.paint([0.16, 0.11, 0.07]);
         let mut limbs = vec![(Vec3::ZERO, Vec3::Y, 3.0, 0.19, 0)];
@@ -27,10 +33,17 @@ impl Tree {
             wood.cone(from, to, [radius, 0.66 * radius], if depth < 2 { 12 } else { 5 });
             for _ in 0..if depth < 4 { 3 } else { 0 } {
                 let onward = (direction + 0.8 * dice.direction() + 0.12 * Vec3::Y).normalize();
-                limbs.push((to - 0.03 * direction, onward, length * dice.between(0.6, 0.8), 0.62 * radius, depth + 1));
+                limbs.push((
+                    to - 0.03 * direction,
+                    onward,
+                    length * dice.between(0.6, 0.8),
+                    0.62 * radius,
+                    depth + 1,
+                ));
             }
             for _ in 0..if depth > 2 { 5 } else { 0 } {
-                let along = (direction * 0.6 + dice.direction()).normalize() * dice.between(0.3, 0.45);
+                let along =
+                    (direction * 0.6 + dice.direction()).normalize() * dice.between(0.3, 0.45);
                 let across = along.cross(Vec3::Y + dice.direction()).normalize() * along.length();
                 leaves.paint(tint * dice.between(0.7, 1.3));
                 leaves.quad(from.lerp(to, dice.between(0.3, 1.0)) + along, across, -along);
@@ -39,22 +52,24 @@ impl Tree {
 
         let deformer = sways.then(|| {
             let (node, phase) = (scene.add_node(None, Transform::default()), dice.wide(0.0, TAU));
-            scene.animate(node, Property::Weights, LOOP, 192, |t| [(6.0 * TAU * t + phase).sin(), (17.0 * TAU * t).sin()]);
+            scene.animate(node, Property::Weights, LOOP, 192, |t| {
+                [(6.0 * TAU * t + phase).sin(), (17.0 * TAU * t).sin()]
+            });
             Deformer { node, skin: None }
         });
         let mut finish = |mut shape: Shape, material, flutter: f32| {
             if sways {
                 let bend = |p: &Vec3| vec3(0.003, 0.0, 0.001) * p.y * p.y;
                 let shiver = |p: &Vec3| Vec3::Y * flutter * (3.0 * p.x + 2.0 * p.z).sin();
-                shape.rig().morph_targets = vec![shape.positions().iter().map(bend).collect(), shape.positions().iter().map(shiver).collect()];
+                shape.rig().morph_targets = vec![
+                    shape.positions().iter().map(bend).collect(),
+                    shape.positions().iter().map(shiver).collect(),
+                ];
             }
             scene.add_surface(Surface { deformer, ..shape.with_material(material) })
         };
-        let foliage = Material {
-            base_color: Vec4::ONE,
-            texture: Some(twig.clone()),
-            cutoff: Some(0.5),
-        };
+        let foliage =
+            Material { base_color: Vec4::ONE, texture: Some(twig.clone()), cutoff: Some(0.5) };
         Self {
             wood: finish(wood, Material::plain(Vec3::ONE), 0.0),
             leaves: finish(leaves, foliage, 0.04),
@@ -78,7 +93,8 @@ pub fn twig_texture() -> Arc<Texture> {
     let texel = |x: u32, y: u32| {
         let point = (vec2(x as f32, y as f32) + 0.5) / SIZE as f32;
         let inside_leaf = |&(root, direction): &(Vec2, Vec2)| {
-            let along = (point - root).dot(direction) / if direction.x == 0.0 { 0.29 } else { 0.42 };
+            let along =
+                (point - root).dot(direction) / if direction.x == 0.0 { 0.29 } else { 0.42 };
             0.25 * along * (1.0 - along) - (point - root).perp_dot(direction).abs()
         };
         let inside_stem = (0.007 - (point.x - 0.5).abs()).min(point.y - 0.25);

@@ -11,17 +11,27 @@ use crate::{Animation, Channel, Interpolation, Property};
 
 pub(super) fn read(document: &Document, tree: &Tree) -> Result<Vec<Animation>> {
     let read_one = |(index, animation): (usize, &source::Animation)| {
-        let channels = animation.channels.iter().filter_map(|channel| read_channel(document, tree, animation, channel).transpose());
+        let channels = animation
+            .channels
+            .iter()
+            .filter_map(|channel| read_channel(document, tree, animation, channel).transpose());
         Ok(Animation {
             name: animation.name.clone().unwrap_or_default(),
-            channels: channels.collect::<Result<_>>().with_context(|| format!("animation {index}"))?,
+            channels: channels
+                .collect::<Result<_>>()
+                .with_context(|| format!("animation {index}"))?,
         })
     };
     document.root.animations.iter().enumerate().map(read_one).collect()
 }
 
 /// `None` for a property that belongs to an extension.
-fn read_channel(document: &Document, tree: &Tree, animation: &source::Animation, channel: &source::Channel) -> Result<Option<Channel>> {
+fn read_channel(
+    document: &Document,
+    tree: &Tree,
+    animation: &source::Animation,
+    channel: &source::Channel,
+) -> Result<Option<Channel>> {
     let (property, width) = match channel.target.path {
         Checked::Valid(source::Property::Translation) => (Property::Translation, Some(3)),
         Checked::Valid(source::Property::Rotation) => (Property::Rotation, Some(4)),
@@ -42,7 +52,12 @@ fn read_channel(document: &Document, tree: &Tree, animation: &source::Animation,
     ensure!(!times.is_empty() && times.is_sorted(), "key times must be present and in order");
     let slots = times.len() * interpolation.values_per_key();
     let width = width.unwrap_or(values.len() / slots);
-    ensure!(values.len() == slots * width, "{} values do not fit {} keys", values.len(), times.len());
+    ensure!(
+        values.len() == slots * width,
+        "{} values do not fit {} keys",
+        values.len(),
+        times.len()
+    );
     Ok(Some(Channel {
         node: tree.place(channel.target.node)?,
         property,

@@ -33,7 +33,8 @@ impl<'a> Document<'a> {
         let (text, mut binary) = split_container(bytes)?;
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
         let mut raw: Value = serde_json::from_slice(text).context("not valid glTF JSON")?;
-        let version = raw["asset"]["version"].as_str().context("not glTF: it has no `asset.version`")?;
+        let version =
+            raw["asset"]["version"].as_str().context("not glTF: it has no `asset.version`")?;
         ensure!(version.starts_with("2."), "unsupported glTF version {version}: only 2.x is read");
         for extension in list(&raw["extensionsRequired"]).iter().filter_map(Value::as_str) {
             ensure!(is_supported(extension), "unsupported required extension {extension}");
@@ -73,7 +74,8 @@ impl<'a> Document<'a> {
     pub fn view(&self, index: Index<json::buffer::View>) -> Result<&[u8]> {
         let view = self.get(index)?;
         self.get(view.buffer)?;
-        let rest = self.buffers[view.buffer.value()].get(view.byte_offset.unwrap_or_default().0 as usize..);
+        let rest = self.buffers[view.buffer.value()]
+            .get(view.byte_offset.unwrap_or_default().0 as usize..);
         let bytes = rest.and_then(|rest| rest.get(..view.byte_length.0 as usize));
         bytes.with_context(|| format!("buffer view {index} runs past the end of its buffer"))
     }
@@ -85,7 +87,8 @@ impl<'a> Document<'a> {
             return BASE64_STANDARD.decode(encoded).context("a data URI is damaged");
         }
         ensure!(!uri.contains("://"), "{uri}: only files and embedded data are read");
-        let path = self.folder.join(&*percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
+        let path =
+            self.folder.join(&*percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
         // A device or a pipe would be read without end.
         ensure!(!path.exists() || path.is_file(), "{} is not a file", path.display());
         std::fs::read(&path).with_context(|| path.display().to_string())
@@ -106,7 +109,8 @@ fn split_container(bytes: &[u8]) -> Result<Chunks<'_>> {
     let (has, needs) = (bytes.len(), u32::from_le_bytes([a, b, c, d]) as usize);
     ensure!(has >= needs, "the file is truncated: it has {has} of {needs} bytes");
     ensure!(needs > HEADER, "the header gives a length of {needs} bytes");
-    let glb = gltf::Glb::from_slice(&bytes[..needs]).map_err(|error| anyhow!("not a valid GLB file: {error}"))?;
+    let glb = gltf::Glb::from_slice(&bytes[..needs])
+        .map_err(|error| anyhow!("not a valid GLB file: {error}"))?;
     Ok((glb.json, glb.bin))
 }
 

@@ -24,11 +24,7 @@ pub(super) struct MappedMaterial {
 
 impl Default for MappedMaterial {
     fn default() -> Self {
-        Self {
-            material: Material::plain(Vec3::ONE),
-            uv_set: 0,
-            uv_transform: Affine2::IDENTITY,
-        }
+        Self { material: Material::plain(Vec3::ONE), uv_set: 0, uv_transform: Affine2::IDENTITY }
     }
 }
 
@@ -48,7 +44,9 @@ pub(super) fn read(document: &Document, warnings: &mut Vec<String>) -> Result<Ve
         let pbr = &source.pbr_metallic_roughness;
         let info = pbr.base_color_texture.as_ref();
         let raw = &document.raw["materials"][index]["pbrMetallicRoughness"]["baseColorTexture"];
-        let transform = Option::<TextureTransform>::deserialize(&raw["extensions"]["KHR_texture_transform"])?.unwrap_or_default();
+        let transform =
+            Option::<TextureTransform>::deserialize(&raw["extensions"]["KHR_texture_transform"])?
+                .unwrap_or_default();
         let scale = transform.scale.map_or(Vec2::ONE, Vec2::from);
         Ok(MappedMaterial {
             material: Material {
@@ -63,7 +61,11 @@ pub(super) fn read(document: &Document, warnings: &mut Vec<String>) -> Result<Ve
             },
             uv_set: transform.tex_coord.or(info.map(|info| info.tex_coord)).unwrap_or(0),
             // V points down, so the extension's anticlockwise angle is a negative one here.
-            uv_transform: Affine2::from_scale_angle_translation(scale, -transform.rotation, transform.offset.into()),
+            uv_transform: Affine2::from_scale_angle_translation(
+                scale,
+                -transform.rotation,
+                transform.offset.into(),
+            ),
         })
     };
     let materials = document.root.materials.iter().enumerate();
@@ -71,15 +73,24 @@ pub(super) fn read(document: &Document, warnings: &mut Vec<String>) -> Result<Ve
 }
 
 /// Decodes the images that give a base colour. One that cannot be read is left out, with a warning.
-fn read_textures(document: &Document, warnings: &mut Vec<String>) -> Result<HashMap<Index<json::Texture>, Arc<Texture>>> {
-    let infos = document.root.materials.iter().filter_map(|m| m.pbr_metallic_roughness.base_color_texture.as_ref());
+fn read_textures(
+    document: &Document,
+    warnings: &mut Vec<String>,
+) -> Result<HashMap<Index<json::Texture>, Arc<Texture>>> {
+    let infos = document
+        .root
+        .materials
+        .iter()
+        .filter_map(|m| m.pbr_metallic_roughness.base_color_texture.as_ref());
     let mut sources = HashMap::new();
     for info in infos {
-        let webp = &document.raw["textures"][info.index.value()]["extensions"]["EXT_texture_webp"]["source"];
+        let webp = &document.raw["textures"][info.index.value()]["extensions"]["EXT_texture_webp"]
+            ["source"];
         let source = Option::deserialize(webp)?.unwrap_or(document.get(info.index)?.source);
         sources.insert(info.index, source);
     }
-    let mut distinct: Vec<Index<json::Image>> = sources.values().copied().collect::<HashSet<_>>().into_iter().collect();
+    let mut distinct: Vec<Index<json::Image>> =
+        sources.values().copied().collect::<HashSet<_>>().into_iter().collect();
     distinct.sort();
     let decoded: Vec<_> = distinct.par_iter().map(|&index| decode(document, index)).collect();
     let mut images = HashMap::new();
@@ -92,7 +103,8 @@ fn read_textures(document: &Document, warnings: &mut Vec<String>) -> Result<Hash
 
     let mut textures = HashMap::new();
     for (index, source) in sources {
-        let sampler = document.get(index)?.sampler.map(|sampler| document.get(sampler)).transpose()?;
+        let sampler =
+            document.get(index)?.sampler.map(|sampler| document.get(sampler)).transpose()?;
         let sampler = sampler.cloned().unwrap_or_default();
         let wrap = |mode| {
             known(mode, "wrap mode").map(|mode| match mode {
@@ -102,7 +114,10 @@ fn read_textures(document: &Document, warnings: &mut Vec<String>) -> Result<Hash
             })
         };
         if let Some(image) = images.get(&source) {
-            textures.insert(index, Texture::new(image.clone(), [wrap(sampler.wrap_s)?, wrap(sampler.wrap_t)?]));
+            textures.insert(
+                index,
+                Texture::new(image.clone(), [wrap(sampler.wrap_s)?, wrap(sampler.wrap_t)?]),
+            );
         }
     }
     Ok(textures)

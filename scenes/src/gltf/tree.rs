@@ -11,7 +11,10 @@ use super::{
     document::{Document, list},
     material, primitive,
 };
-use crate::{Deformer, Light, LightKind, Node, Object, Scene, Skin, Surface, Transform, Viewpoint, animation::unit_rotation};
+use crate::{
+    Deformer, Light, LightKind, Node, Object, Scene, Skin, Surface, Transform, Viewpoint,
+    animation::unit_rotation,
+};
 
 /// The file's nodes, reordered so that parents come first.
 pub(super) struct Tree {
@@ -21,7 +24,10 @@ pub(super) struct Tree {
 
 impl Tree {
     pub fn place(&self, node: Index<json::Node>) -> Result<usize> {
-        self.places.get(node.value()).copied().with_context(|| format!("node {node} does not exist"))
+        self.places
+            .get(node.value())
+            .copied()
+            .with_context(|| format!("node {node} does not exist"))
     }
 }
 
@@ -52,7 +58,9 @@ pub(super) fn read(document: &Document) -> Result<(Scene, Tree)> {
         scene.nodes.push(read.with_context(|| format!("node {node}"))?);
     }
     for (index, skin) in document.root.skins.iter().enumerate() {
-        scene.skins.push(read_skin(document, &tree, skin).with_context(|| format!("skin {index}"))?);
+        scene
+            .skins
+            .push(read_skin(document, &tree, skin).with_context(|| format!("skin {index}"))?);
     }
 
     let mut meshes = Meshes::read(document, &mut scene.warnings)?;
@@ -63,7 +71,8 @@ pub(super) fn read(document: &Document) -> Result<(Scene, Tree)> {
     for (place, &(node, _)) in order.iter().enumerate() {
         is_shown[place] |= scene.nodes[place].parent.is_some_and(|parent| is_shown[parent]);
         if is_shown[place] {
-            attach(document, &mut meshes, &mut scene, node, place).with_context(|| format!("node {node}"))?;
+            attach(document, &mut meshes, &mut scene, node, place)
+                .with_context(|| format!("node {node}"))?;
         }
     }
     Ok((scene, tree))
@@ -76,9 +85,13 @@ fn parents_first(document: &Document) -> Result<Vec<(usize, Option<usize>)>> {
     let mut has_parent = vec![false; nodes.len()];
     for &child in (0..nodes.len()).flat_map(children) {
         document.get(child)?;
-        ensure!(!std::mem::replace(&mut has_parent[child.value()], true), "node {child} has two parents");
+        ensure!(
+            !std::mem::replace(&mut has_parent[child.value()], true),
+            "node {child} has two parents"
+        );
     }
-    let mut stack: Vec<_> = (0..nodes.len()).rev().filter(|&node| !has_parent[node]).map(|node| (node, None)).collect();
+    let mut stack: Vec<_> =
+        (0..nodes.len()).rev().filter(|&node| !has_parent[node]).map(|node| (node, None)).collect();
     let mut order = Vec::new();
     while let Some((node, parent)) = stack.pop() {
         order.push((node, parent));
@@ -89,9 +102,16 @@ fn parents_first(document: &Document) -> Result<Vec<(usize, Option<usize>)>> {
 }
 
 /// The roots of the default scene, or of the first, or with no scenes every root.
-fn shown_roots(document: &Document, order: &[(usize, Option<usize>)]) -> Result<Vec<Index<json::Node>>> {
+fn shown_roots(
+    document: &Document,
+    order: &[(usize, Option<usize>)],
+) -> Result<Vec<Index<json::Node>>> {
     if document.root.scenes.is_empty() {
-        return Ok(order.iter().filter(|(_, parent)| parent.is_none()).map(|&(node, _)| Index::new(node as u32)).collect());
+        return Ok(order
+            .iter()
+            .filter(|(_, parent)| parent.is_none())
+            .map(|&(node, _)| Index::new(node as u32))
+            .collect());
     }
     Ok(document.get(document.root.scene.unwrap_or(Index::new(0)))?.nodes.clone())
 }
@@ -105,7 +125,11 @@ fn read_node(document: &Document, index: usize, parent: Option<usize>) -> Result
         matrix: exact.matrix.map_or(DAffine3::IDENTITY, affine),
     };
     let node = &document.root.nodes[index];
-    let mesh_weights = node.mesh.map(|mesh| document.get(mesh)).transpose()?.and_then(|mesh| mesh.weights.as_ref());
+    let mesh_weights = node
+        .mesh
+        .map(|mesh| document.get(mesh))
+        .transpose()?
+        .and_then(|mesh| mesh.weights.as_ref());
     let weights = node.weights.as_ref().or(mesh_weights).cloned().unwrap_or_default();
     Ok(Node { parent, transform, weights })
 }
@@ -116,9 +140,16 @@ fn affine(columns: [f64; 16]) -> DAffine3 {
 
 fn read_skin(document: &Document, tree: &Tree, skin: &json::Skin) -> Result<Skin> {
     let count = skin.joints.len();
-    let binds = skin.inverse_bind_matrices.map(|matrices| document.elements(matrices, affine)).transpose()?;
+    let binds = skin
+        .inverse_bind_matrices
+        .map(|matrices| document.elements(matrices, affine))
+        .transpose()?;
     let binds = binds.unwrap_or_else(|| vec![DAffine3::IDENTITY; count]);
-    ensure!(count > 0 && binds.len() >= count, "it has {count} joints and {} bind matrices", binds.len());
+    ensure!(
+        count > 0 && binds.len() >= count,
+        "it has {count} joints and {} bind matrices",
+        binds.len()
+    );
     let joints = skin.joints.iter().zip(binds).map(|(&node, bind)| Ok((tree.place(node)?, bind)));
     Ok(Skin { joints: joints.collect::<Result<_>>()? })
 }
@@ -130,21 +161,37 @@ impl Meshes {
     fn read(document: &Document, warnings: &mut Vec<String>) -> Result<Self> {
         let materials = material::read(document, warnings)?;
         let read_mesh = |(index, mesh): (usize, &json::Mesh)| -> Result<Vec<_>> {
-            let surfaces = mesh.primitives.par_iter().map(|primitive| primitive::read(document, primitive, &materials));
+            let surfaces = mesh
+                .primitives
+                .par_iter()
+                .map(|primitive| primitive::read(document, primitive, &materials));
             let surfaces: Result<Vec<_>> = surfaces.collect();
-            Ok(surfaces.with_context(|| format!("mesh {index}"))?.into_iter().flatten().map(|surface| (surface, None)).collect())
+            Ok(surfaces
+                .with_context(|| format!("mesh {index}"))?
+                .into_iter()
+                .flatten()
+                .map(|surface| (surface, None))
+                .collect())
         };
         document.root.meshes.par_iter().enumerate().map(read_mesh).collect::<Result<_>>().map(Self)
     }
 }
 
 /// Adds what node `index` of the file carries to the scene's node `place`.
-fn attach(document: &Document, meshes: &mut Meshes, scene: &mut Scene, index: usize, place: usize) -> Result<()> {
+fn attach(
+    document: &Document,
+    meshes: &mut Meshes,
+    scene: &mut Scene,
+    index: usize,
+    place: usize,
+) -> Result<()> {
     let node = &document.root.nodes[index];
     let extensions = &document.raw["nodes"][index]["extensions"];
     if let Some(light) = extensions["KHR_lights_punctual"]["light"].as_u64() {
         let lights = list(&document.raw["extensions"]["KHR_lights_punctual"]["lights"]);
-        let light = PunctualLight::deserialize(lights.get(light as usize).with_context(|| format!("light {light} does not exist"))?)?;
+        let light = PunctualLight::deserialize(
+            lights.get(light as usize).with_context(|| format!("light {light} does not exist"))?,
+        )?;
         scene.lights.push(Light {
             node: place,
             kind: light.kind,
@@ -185,9 +232,13 @@ fn attach(document: &Document, meshes: &mut Meshes, scene: &mut Scene, index: us
 fn read_instancing(document: &Document, attributes: &Value) -> Result<Vec<DAffine3>> {
     let accessor = |name: &str| Option::<Index<json::Accessor>>::deserialize(&attributes[name]);
     let lists = [
-        accessor("TRANSLATION")?.map(|index| document.elements(index, |xyz| DAffine3::from_translation(xyz.into()))),
-        accessor("ROTATION")?.map(|index| document.elements(index, |xyzw: [f64; 4]| DAffine3::from_quat(unit_rotation(&xyzw)))),
-        accessor("SCALE")?.map(|index| document.elements(index, |xyz| DAffine3::from_scale(xyz.into()))),
+        accessor("TRANSLATION")?
+            .map(|index| document.elements(index, |xyz| DAffine3::from_translation(xyz.into()))),
+        accessor("ROTATION")?.map(|index| {
+            document.elements(index, |xyzw: [f64; 4]| DAffine3::from_quat(unit_rotation(&xyzw)))
+        }),
+        accessor("SCALE")?
+            .map(|index| document.elements(index, |xyz| DAffine3::from_scale(xyz.into()))),
     ];
     let mut lists = lists.into_iter().flatten();
     let mut offsets = lists.next().unwrap_or(Ok(vec![DAffine3::IDENTITY]))?;

@@ -16,7 +16,7 @@ import package::raster::{
 };
 
 // The most columns plus texels that one lane draws by itself.
-override SMALL_COST: f32 = 96;
+override SMALL_COST: f32 = 32;
 override STRIP_ROWS: u32 = 64;
 // Strips get taller past this count, since one lane writes them all to the queue.
 override STRIP_BUDGET: u32 = 512;

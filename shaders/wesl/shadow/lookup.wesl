@@ -3,14 +3,15 @@
 import package::geometry::grid::NONE;
 import package::pages::table::{ENTRY_GRANTED, base_of, levels, moving_of, page_at, texel_position};
 import package::raster::{
-    pool::{depth_key, load_texel, texel_address},
+    pool::{key_depth, load_texel, texel_address},
     view::{PAGE_SHIFT, entry_of, in_window},
 };
 import package::shadow::receiver::Receiver;
 
-override BIAS_CONSTANT: f32 = 0.05;
-override BIAS_SLOPE: f32 = 0.03;
-override BIAS_DOWN: f32 = 1.0;
+// In texels. The first covers the way a faceted surface bends within a texel. The second, times the
+// slope, covers the rounding of the camera's depth and normal.
+const BIAS_CONSTANT: f32 = 0.6;
+const BIAS_SLOPE: f32 = 0.03;
 
 var<storage> page_table: array<u32>;
 
@@ -53,14 +54,17 @@ fn key_in_page(entry: u32, texel: vec2i) -> u32 {
     return key;
 }
 
-// The depth above which a texel shadows the receiver: its plane there, and a margin for rounding.
-fn shadow_threshold(site: Site, texel: vec2i) -> f32 {
-    let rise = dot(site.slope, vec2f(texel) - site.position.xy);
-    return site.position.z + max(rise, rise * BIAS_DOWN) + BIAS_CONSTANT + BIAS_SLOPE * (abs(site.slope.x) + abs(site.slope.y));
-}
+// How far up a slope, in texels, the receiver's plane is trusted to go on.
+const TRUSTED_RISE: f32 = 2;
+// The weight of a comparison that decides nothing.
+const UNSURE: f32 = 1e-3;
 
-// 1 if the texel leaves the receiver lit, else 0.
-fn compare_texel(site: Site, wanted: vec2i) -> f32 {
+// Compares a texel with the receiver. Returns the weight of "lit", and the weight in all.
+//
+// A texel shadows the receiver if it is above both the receiver and the receiver's plane. On a
+// slope, it may be above the receiver alone. That can be the receiver's own surface, or one that
+// joins it as a roof does a wall, from either side. Then the other taps decide.
+fn compare_texel(site: Site, wanted: vec2i) -> vec2f {
     var texel = wanted;
     var entry = site.entry;
     if any(texel >> vec2u(PAGE_SHIFT) != site.page) {
@@ -71,7 +75,14 @@ fn compare_texel(site: Site, wanted: vec2i) -> f32 {
             texel = clamp(texel, site.page << vec2u(PAGE_SHIFT), ((site.page + 1) << vec2u(PAGE_SHIFT)) - 1);
         }
     }
-    return f32(key_in_page(entry, texel) <= depth_key(shadow_threshold(site, texel)));
+    let key = key_in_page(entry, texel);
+    let height = select(key_depth(key) - site.position.z, -1.0, key == 0);
+    let rise = dot(site.slope, vec2f(texel) - site.position.xy);
+    let margin = BIAS_CONSTANT + BIAS_SLOPE * (abs(site.slope.x) + abs(site.slope.y));
+    if height > max(rise, 0) + margin {
+        return vec2f(0, 1);
+    }
+    return vec2f(select(1, UNSURE, height > margin && (height < rise - margin || height > TRUSTED_RISE)));
 }
 
 // The four comparisons around a point, weighted bilinearly.
@@ -80,5 +91,6 @@ fn compare_bilinear(site: Site, at: vec2f) -> f32 {
     let weight = fract(at);
     let top = mix(compare_texel(site, first), compare_texel(site, first + vec2i(1, 0)), weight.x);
     let bottom = mix(compare_texel(site, first + vec2i(0, 1)), compare_texel(site, first + 1), weight.x);
-    return mix(top, bottom, weight.y);
+    let sum = mix(top, bottom, weight.y);
+    return select(sum.x / sum.y, 1.0, sum.x == sum.y);
 }

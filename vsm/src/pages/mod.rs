@@ -1,6 +1,7 @@
 //! The page table and its allocator: which virtual pages have physical ones, and which of those
 //! must be drawn. All of it is decided on the GPU, within the frame.
 
+mod map;
 #[cfg(test)]
 mod tests;
 
@@ -15,6 +16,8 @@ use vsm_shaders::{
     programs,
     types::{Level, PageReport, Paging, Pressure, Slot},
 };
+
+pub use self::map::{Page, PageMap, ResidentPage};
 
 /// The kernels that keep the page table. Their buffers are in the [`Bindings`] it was made with.
 pub(crate) struct PageTable {
@@ -41,7 +44,8 @@ impl PageTable {
             .create::<PageReport>(gpu, "page_report", 1)?;
 
         let limits = gpu.device.limits();
-        let widest = limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+        let widest =
+            limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
         let mut overrides = layout.pool.overrides();
         overrides.push(("TEAM_SIZE", widest.min(1024).into()));
         Ok(Self {
@@ -53,7 +57,11 @@ impl PageTable {
 
     /// Flags the pages under the scene's first `boxes` changes.
     pub fn invalidate(&mut self, pass: &mut ComputePass, boxes: u32) {
-        pass.dispatch("invalidate", &mut self.invalidate, grid(boxes, INVALIDATE_GROUP).with_z(self.views));
+        pass.dispatch(
+            "invalidate",
+            &mut self.invalidate,
+            grid(boxes, INVALIDATE_GROUP).with_z(self.views),
+        );
     }
 
     /// Serves the requests made since the last call.

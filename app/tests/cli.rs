@@ -1,0 +1,185 @@
+//! The program, run as its users run it.
+
+use std::{
+    fs,
+    path::Path,
+    process::{Command, Output},
+};
+
+use serde_json::Value;
+
+fn vsm(folder: &Path, arguments: &str) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_vsm"))
+        .current_dir(folder)
+        .args(arguments.split(' '))
+        .output()
+        .unwrap()
+}
+
+#[track_caller]
+fn succeed(folder: &Path, arguments: &str) -> String {
+    let output = vsm(folder, arguments);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn json(path: &Path) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+#[test]
+fn render_names_its_picture_after_the_scene() {
+    let folder = tempfile::tempdir().unwrap();
+    let printed = succeed(folder.path(), "render fair --size 96x64");
+    assert!(printed.trim().ends_with("fair.png"));
+    let picture = image::open(printed.trim()).unwrap().into_luma8();
+    assert_eq!(picture.dimensions(), (96, 64));
+    assert!(picture.iter().any(|&value| value < 90) && picture.iter().any(|&value| value > 170));
+}
+
+#[test]
+fn render_writes_only_the_outputs_named() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(
+        folder.path().join("my.toml"),
+        "size = [5, 5]\n[vsm]\npool_pages = 9\nlod_bias = 1\n",
+    )
+    .unwrap();
+    let view = "--size 96x64 --eye -20,15,30 --target -2,0,0 --sun -1,2,1 --sun-angle 0";
+    succeed(
+        folder.path(),
+        &format!(
+            "render fair {view} --frames 2 --mask m.png --stats s.json --config my.toml --set vsm.pool_pages=99"
+        ),
+    );
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
+
+    let image::DynamicImage::ImageLuma16(mask) = image::open(folder.path().join("m.png")).unwrap()
+    else {
+        panic!("a mask is 16-bit grey");
+    };
+    assert!(mask.dimensions() == (96, 64) && mask.contains(&0) && mask.contains(&u16::MAX));
+    let stats = json(&folder.path().join("s.json"));
+    assert!(stats["pages"]["requested"].as_u64() > Some(0));
+    assert_eq!(stats["pages"]["resident"], stats["pages"]["requested"]);
+    assert!(["rendered", "evicted", "overflow"].iter().all(|count| stats["pages"][count] == 0));
+    assert!(
+        stats["settings"]["vsm"]["pool_pages"] == 99 && stats["settings"]["vsm"]["lod_bias"] == 1.0
+    );
+}
+
+#[test]
+fn the_last_of_several_frames_is_the_frame_at_that_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let mask = |flags: &str| {
+        succeed(
+            folder.path(),
+            &format!("render fair --size 96x64 --sun-angle 0 --mask m.png {flags}"),
+        );
+        fs::read(folder.path().join("m.png")).unwrap()
+    };
+    assert!(mask("--time 2 --frames 4") == mask("--time 2"));
+    assert!(mask("--time 2") != mask("--time 3"));
+}
+
+#[test]
+fn info_follows_the_time() {
+    let info = |flags: &str| {
+        serde_json::from_str::<Value>(&succeed(".".as_ref(), &format!("info fair --json{flags}")))
+            .unwrap()
+    };
+    let (rest, later) = (info(""), info(" --time 0.7"));
+    assert!(
+        rest["triangles"].as_u64() > Some(100_000)
+            && rest["lights"] == 1
+            && rest["min"][0] == -400.0
+    );
+    assert_ne!(rest["max"][1], later["max"][1]);
+}
+
+#[test]
+fn bench_reports_every_motion() {
+    let folder = tempfile::tempdir().unwrap();
+    succeed(folder.path(), "bench fair --size 64x48 --frames 3 --json b.json");
+    let report = json(&folder.path().join("b.json"));
+    assert!(["adapter", "driver", "version"].iter().all(|key| report[key].is_string()));
+    let runs = report["runs"].as_array().unwrap();
+    assert_eq!(
+        runs.iter().map(|run| &run["motion"]).collect::<Vec<_>>(),
+        ["still", "fly", "movers", "sun", "cuts"]
+    );
+    for run in runs {
+        assert_eq!(run["frame_ms"].as_array().unwrap().len(), 3);
+        assert!(
+            [
+                &run["shadow_ms"]["median"],
+                &run["shadow_ms"]["p99"],
+                &run["cpu_ms"],
+                &run["gpu_bytes"],
+                &run["passes"]["mark"]
+            ]
+            .iter()
+            .all(|figure| figure.is_number())
+        );
+    }
+    assert_eq!(runs[0]["pages"]["rendered"], 0);
+    assert!(runs[2]["pages"]["moving"].as_u64() > Some(0) && runs[3]["pages"]["moving"] == 0);
+    assert_eq!(runs[3]["pages"]["rendered"], runs[3]["pages"]["requested"]);
+}
+
+#[test]
+fn bad_input_gets_one_line_and_damages_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let files = [
+        ("kept.png", &b"earlier output"[..]),
+        ("cut.glb", b"glTF\x02\0\0\0\0\x10\0\0\x20\0\0\0JSON{"),
+        ("cut.gltf", br#"{"asset": {"version": "2.0"}, "nodes": ["#),
+        ("new.gltf", br#"{"asset": {"version": "2.0"}, "extensionsRequired": ["ACME_warp"]}"#),
+        ("model.fbx", b""),
+        ("bad.toml", b"[vsm]\npool_pages = = 3"),
+    ];
+    for (name, bytes) in files {
+        fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    for (arguments, cause) in [
+        ("gone.glb", "gone.glb: No such file"),
+        ("avenu", "built-in scene"),
+        ("cut.glb", "cut.glb: the file is truncated"),
+        ("cut.gltf", "EOF while parsing"),
+        ("new.gltf", "ACME_warp"),
+        ("model.fbx", "unsupported file type"),
+        ("fair --set vsm.pool=1", "unknown setting `vsm.pool`"),
+        ("fair --set vsm.page_size=100", "vsm.page_size"),
+        ("fair --set vsm.pool_pages=4000000000", "physical pages"),
+        ("fair --set animation=waltz", "no animation `waltz`"),
+        ("fair --config bad.toml", "bad.toml: line 2"),
+        ("fair --method blur", "unknown method `blur`"),
+        ("fair --sun 0,0,0", "sun's direction"),
+        ("fair --sun 1,2", "three numbers"),
+        ("fair --sun-angle -1", "sun's angle"),
+        ("fair --eye 1,2,3 --target 1,2,3", "the eye is at its target"),
+        ("fair --eye nan,2,3", "finite"),
+        ("fair --fov 180", "field of view"),
+        ("fair --size 100000x10", "100000 is past the limit"),
+        ("fair --size 0x10", "at least one pixel"),
+        ("fair --mask nowhere/m.png", "cannot write nowhere/m.png"),
+        ("fair --mask kept.png", "another output"),
+    ] {
+        let output = vsm(folder.path(), &format!("render {arguments} -o kept.png"));
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(matches!(output.status.code(), Some(1 | 2)), "{arguments}: {message}");
+        assert!(message.lines().count() == 1 && message.contains(cause), "{arguments}: {message}");
+    }
+    assert_eq!(fs::read(folder.path().join("kept.png")).unwrap(), files[0].1);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), files.len());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn with_no_adapter_it_says_what_to_install() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_vsm"));
+    // Linux has no Metal.
+    let output = command.env("WGPU_BACKEND", "metal").args(["bench", "fair"]).output().unwrap();
+    assert!(!output.status.success());
+    assert!(String::from_utf8(output.stderr).unwrap().contains("mesa-vulkan-drivers"));
+}

@@ -1,0 +1,194 @@
+//! Draws small scenes and holds their masks against the ray-traced reference.
+
+use glam::{DAffine3, DVec3, UVec2};
+use vsm::{Camera, Gpu, Instance, InstanceId, PageStats, ShadowMethod, Sun};
+use vsm_analysis::{Mask, Session, Setup, metrics::Truth, reference::Tracer, settings::Layers};
+use vsm_render::Shot;
+use vsm_scenes::{Scene, Shape, Surface};
+
+/// A shadow map may place an edge this many pixels off. Further from a true edge, it must be right.
+const EDGE_PIXELS: i64 = 2;
+
+/// On a silhouette, the rasteriser and the ray may find different surfaces for the odd pixel.
+const SILHOUETTE_PIXELS: usize = 2;
+
+pub struct Lab {
+    pub session: Session,
+    pub method: Box<dyn ShadowMethod>,
+    pub shot: Shot,
+}
+
+/// Level ground with a few solids on it, all within five units of the origin.
+pub fn yard() -> Scene {
+    let mut scene = ground(40.0);
+    scene.add(
+        Shape::of(|shape| shape.block([-3.0, 0.0, -1.0], [-1.5, 2.0, 0.5])),
+        DAffine3::IDENTITY,
+    );
+    scene.add(
+        Shape::of(|shape| {
+            shape.ball([1.5, 1.6, -1.5], 1.0, 16).rod([1.0, 0.0, 2.0], [2.5, 3.0, 1.0], 0.15)
+        }),
+        DAffine3::IDENTITY,
+    );
+    scene
+}
+
+pub fn ground(width: f32) -> Scene {
+    let mut scene = Scene::default();
+    scene.add(Shape::of(|shape| shape.ground(width)), DAffine3::IDENTITY);
+    scene
+}
+
+/// Two units wide, standing on its origin.
+pub fn cube() -> Shape {
+    Shape::of(|shape| shape.block([-1.0, 0.0, -1.0], [1.0, 2.0, 1.0]))
+}
+
+pub fn at(x: f64, y: f64, z: f64) -> DAffine3 {
+    DAffine3::from_translation(DVec3::new(x, y, z))
+}
+
+impl Lab {
+    /// A hard sun and a small image, looking down on the origin. All else is default.
+    pub fn new(scene: Scene) -> Self {
+        Self::with(scene, &[])
+    }
+
+    pub fn with(scene: Scene, assignments: &[&str]) -> Self {
+        let mut layers = Layers::default();
+        let view = [
+            "size=256,160",
+            "sun.angle=0",
+            "sun.direction=-0.5,0.7,-0.4",
+            "camera.eye=5,7,9",
+            "camera.target=0,0,0",
+            "camera.fov=50",
+        ];
+        for assignment in view.iter().chain(assignments) {
+            layers.assign(assignment).unwrap();
+        }
+        let session = Session::new(
+            &Gpu::headless().unwrap(),
+            Setup::new(scene, layers.finish().unwrap()).unwrap(),
+        )
+        .unwrap();
+        Self { method: session.method().unwrap(), shot: session.setup.shot().unwrap(), session }
+    }
+
+    pub fn scene(&mut self) -> &mut vsm::Scene {
+        &mut self.session.stage.world.scene
+    }
+
+    pub fn add(&mut self, surface: impl Into<Surface>, transform: DAffine3) -> InstanceId {
+        let mesh = self.session.stage.world.add_surface(&surface.into()).unwrap();
+        self.scene().add_instance(Instance::new(mesh, transform)).unwrap()
+    }
+
+    pub fn edit(&mut self, id: InstanceId, edit: impl FnOnce(&mut Instance)) {
+        self.scene().edit_instance(id, edit).unwrap();
+    }
+
+    pub fn look(&mut self, eye: impl Into<DVec3>, target: impl Into<DVec3>) -> &mut Self {
+        let Camera { fov_y, near, .. } = self.shot.camera;
+        self.shot.camera = Camera::looking_at(eye.into(), target.into(), fov_y, near).unwrap();
+        self
+    }
+
+    pub fn sun(&mut self, toward: impl Into<DVec3>) -> &mut Self {
+        self.shot.sun = Sun::new(toward.into(), self.shot.sun.angle()).unwrap();
+        self
+    }
+
+    /// Draws the next frame.
+    pub fn step(&mut self) -> PageStats {
+        self.session.draw(self.shot, &mut *self.method).unwrap();
+        self.shot.number += 1;
+        self.pages()
+    }
+
+    pub fn pages(&mut self) -> PageStats {
+        self.method.stats().pages
+    }
+
+    /// Draws the next frame.
+    pub fn mask(&mut self) -> Mask {
+        self.step();
+        self.session.renderer.read_mask().unwrap()
+    }
+
+    pub fn tracer(&self) -> Tracer {
+        Tracer::new(&self.session.stage.world.scene, None)
+    }
+
+    pub fn size(&self) -> UVec2 {
+        self.session.renderer.size()
+    }
+
+    pub fn truth(&self) -> Truth {
+        self.tracer().truth(&self.shot.camera, self.size(), self.shot.sun, 64, 0)
+    }
+
+    /// Draws the next frame, which must show a shadow and match the reference.
+    #[track_caller]
+    pub fn assert_right(&mut self) {
+        let truth = self.truth();
+        assert_has_shadow(&truth);
+        assert_matches(&self.mask(), &truth);
+    }
+
+    /// Draws the next frame, which must be lit all over, as the reference is.
+    #[track_caller]
+    pub fn assert_no_shadow(&mut self) {
+        let truth = self.truth();
+        assert!(shadowed_share(&truth) == 0.0, "the reference has a shadow");
+        assert_matches(&self.mask(), &truth);
+    }
+}
+
+fn shadowed_share(truth: &Truth) -> f64 {
+    let shadowed =
+        truth.mask.iter().zip(&truth.scored).filter(|&(&value, &scored)| scored && value < 0.5);
+    shadowed.count() as f64 / truth.scored.len() as f64
+}
+
+#[track_caller]
+pub fn assert_has_shadow(truth: &Truth) {
+    let share = shadowed_share(truth);
+    assert!(
+        (0.004..0.97).contains(&share),
+        "the test shows too little: {share:.4} of the reference is in shadow"
+    );
+}
+
+/// Few wrong pixels in all, and none away from the reference's edges.
+#[track_caller]
+pub fn assert_matches(mask: &Mask, truth: &Truth) {
+    let (width, height) = (i64::from(mask.width()), i64::from(mask.height()));
+    let index = |x: i64, y: i64| (y.clamp(0, height - 1) * width + x.clamp(0, width - 1)) as usize;
+    let is_stray = |x: i64, y: i64| {
+        let mut around = (-EDGE_PIXELS..=EDGE_PIXELS)
+            .flat_map(|dy| (-EDGE_PIXELS..=EDGE_PIXELS).map(move |dx| index(x + dx, y + dy)));
+        around.all(|near| {
+            truth.scored[near]
+                && (mask.as_raw()[index(x, y)] - truth.mask.as_raw()[near]).abs() > 0.5
+        })
+    };
+    let strays = (0..width * height).filter(|pixel| is_stray(pixel % width, pixel / width)).count();
+    let wrong = truth.score(mask).wrong_percent;
+    if strays > SILHOUETTE_PIXELS || wrong > 1.5 {
+        panic!(
+            "{wrong:.2}% wrong, {strays} pixels far from any edge; see {}",
+            save_pair(mask, truth)
+        );
+    }
+}
+
+/// Saves the mask above the truth, and returns the file's path.
+pub fn save_pair(mask: &Mask, truth: &Truth) -> String {
+    let name = std::thread::current().name().unwrap_or("test").replace(':', "-");
+    let path = format!("{}/{name}.png", env!("CARGO_TARGET_TMPDIR"));
+    let both = mask.iter().chain(truth.mask.iter()).map(|value| (value * 255.0) as u8).collect();
+    image::GrayImage::from_raw(mask.width(), 2 * mask.height(), both).unwrap().save(&path).unwrap();
+    path
+}
