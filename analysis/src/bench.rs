@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
-use vsm::{Gpu, PageStats, REST_FRAMES, Recorder};
+use vsm::{PageStats, REST_FRAMES, Recorder};
+use vsm_render::{Look, Shot};
 
 use crate::{
     Session,
@@ -30,6 +31,8 @@ pub struct Run {
     pub passes: BTreeMap<String, f64>,
     /// The median of each count.
     pub pages: PageStats,
+    /// The median percentage of the pixels that were left to rays.
+    pub traced_percent: f64,
     /// Frames in which coarser pages stood in. A time counts only if there are none.
     pub frames_with_overflow: usize,
     /// The shadow time of each frame.
@@ -46,37 +49,57 @@ pub struct Spread {
 }
 
 /// How many frames to time if the user does not say.
-pub fn default_frames(gpu: &Gpu) -> u64 {
-    if gpu.is_software() { 12 } else { 300 }
+pub fn default_frames(session: &Session, motion: Motion) -> u64 {
+    motion.frames(&session.setup.settings).unwrap_or(if session.gpu.is_software() {
+        12
+    } else {
+        300
+    })
 }
 
-/// Warms up at the session's view, then times `frames` frames of the motion.
-pub fn run(session: &mut Session, method: Method, motion: Motion, frames: u64) -> Result<Run> {
-    settle(session)?;
-    let mut shadows = method.create(&session.gpu, &session.setup.settings)?;
+/// The frames that a method averaged over frames gets before it is measured.
+pub const TEMPORAL_WARM_UP: u64 = 32;
+
+/// Warms up at the session's view, then times `frames` frames of the motion. `observe` is called
+/// with 0 after the warm-up, and then with the number of each frame once it is drawn.
+pub fn run(
+    session: &mut Session,
+    method: Method,
+    motion: Motion,
+    frames: u64,
+    mut observe: impl FnMut(u64, &Session) -> Result<()>,
+) -> Result<Run> {
+    let mut shadows = method.create(&session.gpu, &session.setup)?;
     let player = Player::new(motion, session)?;
-    for _ in 0..frames.div_ceil(10).min(30) {
-        let shot = player.advance(session, 0)?;
+    player.advance(session, 0)?;
+    settle(session)?;
+    let warm_up = if method.temporal { TEMPORAL_WARM_UP } else { frames.div_ceil(10).min(30) };
+    for number in 0..warm_up {
+        let shot = Shot { number, ..player.advance(session, 0)? };
         session.draw(shot, &mut *shadows)?;
     }
+    observe(0, session)?;
 
-    let (mut timings, mut cpu_ms, mut pages, mut gpu_bytes) =
+    let (mut timings, mut cpu_ms, mut stats, mut gpu_bytes) =
         (Vec::new(), Vec::new(), Vec::new(), 0);
     for frame in 1..=frames {
-        let shot = player.advance(session, frame)?;
-        let cost = session.draw(shot, &mut *shadows)?;
+        let shot = Shot { number: warm_up + frame, ..player.advance(session, frame)? };
+        // The camera pass leaves a GPU's caches as a real frame would. A software driver only waits for it.
+        let look = Look { always_redraws: !session.gpu.is_software(), ..Look::default() };
+        let cost = session.draw_with(shot, &mut *shadows, look)?;
         timings.push(cost.shadows.context("this adapter has no GPU timers")?);
         cpu_ms.push(cost.cpu.as_secs_f64() * 1e3);
-        pages.push(shadows.stats().pages);
+        stats.push(shadows.stats());
         gpu_bytes = gpu_bytes.max(shadows.gpu_bytes());
+        observe(frame, session)?;
     }
     player.rewind(session)?;
 
+    let pages: Vec<_> = stats.iter().map(|stats| stats.pages).collect();
     let mut stages: BTreeMap<String, Vec<f64>> = BTreeMap::new();
     for (frame, timing) in timings.iter().enumerate() {
-        for stage in &timing.stages {
-            stages.entry(stage.name.clone()).or_insert_with(|| vec![0.0; timings.len()])[frame] +=
-                stage.milliseconds();
+        for (name, ms) in timing.stage_milliseconds() {
+            stages.entry(name).or_insert_with(|| vec![0.0; timings.len()])[frame] = ms;
         }
     }
     let frame_ms: Vec<f64> = timings.iter().map(vsm::Timing::milliseconds).collect();
@@ -100,6 +123,7 @@ pub fn run(session: &mut Session, method: Method, motion: Motion, frames: u64) -
             moving: median_of(|pages| pages.moving),
             rendered_moving_only: median_of(|pages| pages.rendered_moving_only),
         },
+        traced_percent: percentile(stats.iter().map(|stats| stats.traced_percent), 0.5),
         frames_with_overflow: pages.iter().filter(|pages| pages.overflow > 0).count(),
         frame_ms,
     })

@@ -1,9 +1,12 @@
 //! Measuring shadows: the ray-traced reference, the list of methods, metrics and benchmarks.
 
+pub mod baked_file;
 pub mod bench;
+pub mod compare;
 pub mod methods;
 pub mod metrics;
 pub mod motion;
+pub mod path;
 pub mod record;
 pub mod reference;
 mod session;

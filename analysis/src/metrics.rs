@@ -1,6 +1,6 @@
 //! How far a mask is from the truth.
 
-use serde::Serialize;
+pub use vsm_render::Score;
 
 use crate::Mask;
 
@@ -13,45 +13,38 @@ pub struct Truth {
     pub scored: Vec<bool>,
 }
 
-/// A mask's error over the scored pixels.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Score {
-    /// How many pixels were scored.
-    pub scored: usize,
-    /// The percentage that is off by more than a half.
-    pub wrong_percent: f64,
-    /// Those of them that are too bright.
-    pub leaked_percent: f64,
-    /// Those of them that are too dark.
-    pub false_shadow_percent: f64,
-    /// The root mean square error.
-    pub rmse: f64,
-}
-
 impl Truth {
-    /// Scores a mask of the same size.
+    /// Each pixel's error, if it is scored.
     ///
     /// # Panics
     /// If the sizes differ.
-    pub fn score(&self, mask: &Mask) -> Score {
+    pub fn errors(&self, mask: &Mask) -> impl Iterator<Item = Option<f32>> {
         assert_eq!(mask.dimensions(), self.mask.dimensions());
         let pixels = mask.iter().zip(self.mask.iter()).zip(&self.scored);
-        let errors: Vec<f64> = pixels
-            .filter(|(_, scored)| **scored)
-            .map(|((value, truth), _)| f64::from(value - truth))
-            .collect();
-        let count = errors.len().max(1) as f64;
-        let percent =
-            |test: fn(&&f64) -> bool| 100.0 * errors.iter().filter(test).count() as f64 / count;
-        Score {
-            scored: errors.len(),
-            // Written so that a value that is not a number counts as wrong.
-            wrong_percent: percent(|error| !(-0.5..=0.5).contains(*error)),
-            leaked_percent: percent(|error| **error > 0.5),
-            false_shadow_percent: percent(|error| **error < -0.5),
-            rmse: (errors.iter().map(|error| error * error).sum::<f64>() / count).sqrt(),
-        }
+        pixels.map(|((value, truth), scored)| scored.then_some(value - truth))
     }
+
+    /// Scores a mask of the same size.
+    pub fn score(&self, mask: &Mask) -> Score {
+        score_of(self.errors(mask).flatten())
+    }
+
+    /// Scores only the pixels that see a part of the light.
+    pub fn score_in_penumbrae(&self, mask: &Mask) -> Score {
+        let errors = self.errors(mask).zip(self.mask.iter());
+        score_of(errors.filter_map(|(error, &truth)| error.filter(|_| truth > 0.0 && truth < 1.0)))
+    }
+}
+
+fn score_of(errors: impl Iterator<Item = f32>) -> Score {
+    let (mut scored, mut leaked, mut false_shadow, mut squares) = (0, 0, 0, 0.0);
+    for error in errors {
+        scored += 1;
+        leaked += usize::from(error > 0.5 || error.is_nan());
+        false_shadow += usize::from(error < -0.5);
+        squares += f64::from(error).powi(2);
+    }
+    Score::new(scored, leaked, false_shadow, squares)
 }
 
 /// The value that `fraction` of the values do not exceed, by nearest rank.

@@ -2,17 +2,17 @@
 
 use std::{f64::consts::TAU, fmt, str::FromStr};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use glam::{DAffine3, DQuat, DVec3};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use vsm::{Bounds, InstanceId, Sun};
 use vsm_render::Shot;
 use vsm_scenes::Playback;
 
-use crate::{FRAME_TIME, Session};
+use crate::{FRAME_TIME, Session, path, settings::Settings};
 
 /// What changes from frame to frame. Each starts from the given view.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Motion {
     /// Nothing.
@@ -25,11 +25,20 @@ pub enum Motion {
     Sun,
     /// The camera jumps to a new viewpoint every 30 frames.
     Cuts,
+    /// The camera follows the path in the settings.
+    Path,
 }
 
 impl Motion {
     /// All of them.
-    pub const ALL: [Self; 5] = [Self::Still, Self::Fly, Self::Movers, Self::Sun, Self::Cuts];
+    pub const ALL: [Self; 6] =
+        [Self::Still, Self::Fly, Self::Movers, Self::Sun, Self::Cuts, Self::Path];
+
+    /// How many frames it takes after its first, if it has an end.
+    pub fn frames(self, settings: &Settings) -> Option<u64> {
+        (self == Self::Path)
+            .then(|| ((path::duration(&settings.path) / FRAME_TIME).ceil() as u64).max(1))
+    }
 }
 
 impl fmt::Display for Motion {
@@ -112,6 +121,14 @@ impl Player {
         let mut shot = Shot { number: frame, ..self.start };
         match self.motion {
             Motion::Still => {}
+            Motion::Path => {
+                let key = path::sample(&session.setup.settings.path, time);
+                let key = key.context(
+                    "the motion `path` needs a `path` in the settings: the viewer records one",
+                )?;
+                key.time.map(|time| session.seek(time)).transpose()?;
+                shot = session.setup.shot_at(shot, key)?;
+            }
             Motion::Cuts => self.cut(&mut shot, frame / FRAMES_PER_CUT, session.setup.bounds),
             Motion::Fly | Motion::Movers | Motion::Sun => {
                 self.fly(&mut shot, time, session.setup.bounds)
@@ -127,7 +144,7 @@ impl Player {
                 .seek(self.playback.looped(session.setup.settings.time.unwrap_or(0.0) + time))?;
             self.circle(session, time)?;
         }
-        Ok(shot)
+        Ok(Shot { ground: session.setup.ground()?, ..shot })
     }
 
     /// Puts the scene back as it was.

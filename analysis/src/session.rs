@@ -1,15 +1,15 @@
 //! A scene set up as the settings say, and then on the GPU.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use glam::{DQuat, DVec3, UVec2, dvec3};
-use vsm::{Bounds, Camera, Gpu, ShadowMethod, Sun, Timing};
+use vsm::{Bounds, Camera, Gpu, Plane, ShadowMethod, Sun, Timing};
 use vsm_compute::gpu::tracy;
-use vsm_render::{Renderer, Shot, Stage};
+use vsm_render::{Look, Renderer, Shot, Stage};
 use vsm_scenes::{LightKind, Playback, Scene};
 
-use crate::settings::Settings;
+use crate::{path::PathKey, settings::Settings};
 
 const DEFAULT_FOV_DEGREES: f64 = 50.0;
 const DEFAULT_VIEW_FROM: DVec3 = dvec3(0.5, 0.45, 0.74);
@@ -19,7 +19,7 @@ const DEFAULT_TO_SUN: DVec3 = dvec3(-0.5, 0.7, 0.45);
 #[derive(Clone)]
 pub struct Setup {
     /// The scene.
-    pub scene: Scene,
+    pub scene: Arc<Scene>,
     /// The settings.
     pub settings: Settings,
     /// Where the scene's animation stands.
@@ -30,7 +30,8 @@ pub struct Setup {
 
 impl Setup {
     /// Poses the scene at the time that the settings give.
-    pub fn new(scene: Scene, settings: Settings) -> Result<Self> {
+    pub fn new(scene: impl Into<Arc<Scene>>, settings: Settings) -> Result<Self> {
+        let scene: Arc<Scene> = scene.into();
         let mut playback = Playback::new(&scene, scene.animation(settings.animation.as_deref())?);
         settings.time.inspect(|&time| playback.seek(time));
         let bounds = playback.bounds(&scene);
@@ -46,7 +47,47 @@ impl Setup {
 
     /// The camera and the sun: from the settings, else from the scene as it now stands.
     pub fn shot(&self) -> Result<Shot> {
-        Ok(Shot { camera: self.camera()?, sun: self.sun()?, number: 0 })
+        Ok(Shot {
+            camera: self.camera()?,
+            sun: self.sun()?,
+            shadow_tint: self.settings.shadow.tint(),
+            ground: self.ground()?,
+            number: 0,
+        })
+    }
+
+    /// The plane that the settings give, as the scene now stands.
+    pub fn ground(&self) -> Result<Option<Plane>> {
+        let given = &self.settings.plane;
+        let find = |name: &String| {
+            let node = self.scene.nodes.iter().position(|node| node.name == *name);
+            node.map(|node| self.playback.world_from_node(node))
+                .with_context(|| format!("plane.node: the scene has no node `{name}`"))
+        };
+        let transform = given.node.as_ref().map(find).transpose()?.unwrap_or_default();
+        let (u, v) = given
+            .normal
+            .map_or(DVec3::Y, DVec3::from)
+            .try_normalize()
+            .context("plane.normal must be finite and not zero")?
+            .any_orthonormal_pair();
+        let plane = Plane {
+            point: transform.transform_point3(given.point.unwrap_or_default().into()),
+            normal: transform.transform_vector3(u).cross(transform.transform_vector3(v)),
+        };
+        Ok((*given != Default::default()).then_some(plane))
+    }
+
+    /// A shot, moved to a key of a path.
+    pub fn shot_at(&self, shot: Shot, key: PathKey) -> Result<Shot> {
+        let fov_y = key.fov.map_or(shot.camera.fov_y, f64::to_radians);
+        let camera = Camera::looking_at(key.eye.into(), key.target.into(), fov_y, shot.camera.near)
+            .context("`path`")?;
+        let sun = key
+            .sun
+            .map_or(Ok(shot.sun), |toward| Sun::new(toward.into(), shot.sun.angle()))
+            .context("`path`")?;
+        Ok(Shot { camera, sun, ..shot })
     }
 
     fn camera(&self) -> Result<Camera> {
@@ -116,14 +157,14 @@ impl Session {
         Ok(Self {
             gpu: gpu.clone(),
             renderer: Renderer::new(gpu, setup.size())?,
-            stage: Stage::new(gpu, &setup.scene, &setup.playback)?,
+            stage: Stage::new(gpu, &setup.scene, &setup.playback, &|_| ())?,
             setup,
         })
     }
 
     /// Makes the method that the settings name.
     pub fn method(&self) -> Result<Box<dyn ShadowMethod>> {
-        self.setup.settings.method.create(&self.gpu, &self.setup.settings)
+        self.setup.settings.method.create(&self.gpu, &self.setup)
     }
 
     /// Poses the scene at a time of its animation. Outside it, the ends hold.
@@ -134,7 +175,17 @@ impl Session {
 
     /// Draws a frame and waits for it.
     pub fn draw(&mut self, shot: Shot, method: &mut dyn ShadowMethod) -> Result<FrameCost> {
-        let cpu = self.renderer.draw(&mut self.stage.world, shot, method)?;
+        self.draw_with(shot, method, Look::default())
+    }
+
+    /// The same, with more to show.
+    pub fn draw_with(
+        &mut self,
+        shot: Shot,
+        method: &mut dyn ShadowMethod,
+        look: Look,
+    ) -> Result<FrameCost> {
+        let cpu = self.renderer.draw(&mut self.stage.world, shot, method, look)?;
         let waiting = tracy::zone("wait");
         self.gpu.wait()?;
         drop(waiting);
@@ -147,7 +198,8 @@ impl Session {
 
 /// Gives Tracy a frame's counters and its end.
 pub fn end_frame(method: &mut dyn ShadowMethod) {
-    let pages = method.stats().pages;
+    let vsm::Stats { pages, traced_percent, .. } = method.stats();
+    tracy::plot("pixels traced (%)", traced_percent);
     tracy::plot("pages requested", pages.requested.into());
     tracy::plot("pages resident", pages.resident.into());
     tracy::plot("pages rendered", pages.rendered.into());

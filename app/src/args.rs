@@ -10,13 +10,20 @@ use vsm_analysis::{
     motion::Motion,
     settings::{Layers, Settings},
 };
+use vsm_render::Show;
 
 const EXAMPLES: &str = "\
 Examples:
   vsm                                   open the viewer on the built-in scene
   vsm render model.glb --mask mask.png  draw a file, and save its shadow mask too
-  vsm bench avenue --motion still,fly   time the shadows
-  vsm render fair --time 3 --set vsm.pool_pages=64";
+  vsm render avenue --show pages        draw a debug view
+  vsm compare avenue -o report          hold the methods against ray tracing
+  vsm bench avenue --methods vsm,csm    time the shadows
+  vsm render fair --time 3 --set vsm.pool_pages=64
+
+A method is SOURCE[+FILTER][+contact][+temporal], as in vsm+exact or csm+tent+contact.
+  Sources: vsm, csm, baked, planar, contact, rays, reference
+  Filters: hard, pcf4, tent, pcss, smrt, exact";
 
 /// Virtual shadow maps: view, render and measure them.
 #[derive(Parser)]
@@ -50,6 +57,8 @@ pub enum Command {
     View(ViewArgs),
     /// Draw a picture, with no window
     Render(RenderArgs),
+    /// Hold shadow methods against ray tracing, and write a report
+    Compare(CompareArgs),
     /// Time shadow methods under camera motions
     Bench(BenchArgs),
     /// Describe a scene
@@ -87,9 +96,44 @@ pub struct RenderArgs {
     /// The shadow method
     #[arg(long, value_name = "M")]
     pub method: Option<Method>,
-    /// Draw this many frames 1/60 s apart, the last at --time
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = frame_count)]
-    pub frames: u64,
+    /// Draw this many frames 1/60 s apart, the last at --time [default: 1, or all of a path]
+    #[arg(long, value_name = "N", value_parser = frame_count)]
+    pub frames: Option<u64>,
+    /// Draw the frames along a motion, which starts at --time: fly, movers, sun, cuts or path
+    #[arg(long)]
+    pub motion: Option<Motion>,
+    /// A debug view in place of the picture: mask, error, level, pages, cache, table, pool,
+    /// density, overdraw, cascades or traced
+    #[arg(long, value_name = "VIEW", default_value_t, hide_default_value = true)]
+    pub show: Show,
+    /// Also bake the static casters, and save the map for the setting baked.file
+    #[arg(long, value_name = "MAP.png")]
+    pub save_baked: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct CompareArgs {
+    /// A .gltf or .glb file, or a built-in scene: avenue, fair
+    #[arg(required_unless_present = "experiment")]
+    pub scene: Option<PathBuf>,
+    /// The folder for report.html, results.json, and the tables, plots and pictures
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
+    /// The methods to compare [default: one of each kind]
+    #[arg(long, value_name = "M,M,...", value_delimiter = ',')]
+    pub methods: Vec<Method>,
+    /// A file that crosses scenes, views and methods
+    #[arg(long, value_name = "FILE.toml")]
+    pub experiment: Option<PathBuf>,
+    /// What time and flicker are measured under: still, fly, movers, sun, cuts or path
+    /// [default: path if the settings have one, else still]
+    #[arg(long)]
+    pub motion: Option<Motion>,
+    /// Frames of the motion [default: all of a path, else 300, or 12 on a software driver]
+    #[arg(long, value_name = "N", value_parser = frame_count)]
+    pub frames: Option<u64>,
     #[command(flatten)]
     pub common: Common,
 }
@@ -101,13 +145,13 @@ pub struct BenchArgs {
     /// The methods to time
     #[arg(long, value_name = "M,M,...", value_delimiter = ',')]
     pub methods: Vec<Method>,
-    /// Any of still, fly, movers, sun and cuts [default: all]
+    /// Any of still, fly, movers, sun, cuts and path [default: all that apply]
     #[arg(long, value_name = "MOTION,...", value_delimiter = ',')]
     pub motion: Vec<Motion>,
     /// Also write every figure to this file
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
-    /// Frames to time in each run [default: 300, or 12 on a software driver]
+    /// Frames to time in each run [default: all of a path, else 300, or 12 on a software driver]
     #[arg(long, value_name = "N", value_parser = frame_count)]
     pub frames: Option<u64>,
     #[command(flatten)]
@@ -152,31 +196,48 @@ pub struct Common {
     time: Option<f64>,
     /// A file of settings
     #[arg(long, value_name = "FILE.toml")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     /// One setting, as in vsm.pool_pages=512; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    /// Link the shaders from this copy of shaders/wesl, with no rebuild
+    #[arg(long, value_name = "DIR")]
+    pub shaders: Option<PathBuf>,
     /// Start the Tracy client on localhost; with no window, wait for the profiler
     #[arg(long)]
     pub tracy: bool,
 }
 
 impl Common {
-    pub fn settings(&self, method: Option<Method>) -> Result<Settings> {
-        let mut layers =
-            self.config.as_deref().map(Layers::from_file).transpose()?.unwrap_or_default();
+    /// The settings of `--config`.
+    pub fn base(&self) -> Result<Layers> {
+        Ok(self.config.as_deref().map(Layers::from_file).transpose()?.unwrap_or_default())
+    }
+
+    /// Those of `--set` and of the flags.
+    pub fn overrides(&self) -> Result<Layers> {
+        fn flag(
+            layers: &mut Layers,
+            key: &str,
+            value: Option<impl serde::Serialize>,
+        ) -> Result<()> {
+            value.map_or(Ok(()), |value| layers.set(key, value))
+        }
+        let mut layers = Layers::default();
         self.set.iter().try_for_each(|assignment| layers.assign(assignment))?;
-        let mut settings = layers.finish()?;
-        settings.method = method.unwrap_or(settings.method);
-        settings.size = self.size.unwrap_or(settings.size);
-        settings.time = self.time.or(settings.time);
-        settings.camera.eye = self.eye.or(settings.camera.eye);
-        settings.camera.target = self.target.or(settings.camera.target);
-        settings.camera.fov = self.fov.or(settings.camera.fov);
-        settings.sun.direction = self.sun.or(settings.sun.direction);
-        settings.sun.angle = self.sun_angle.unwrap_or(settings.sun.angle);
-        settings.validate()?;
-        Ok(settings)
+        flag(&mut layers, "size", self.size)?;
+        flag(&mut layers, "time", self.time)?;
+        flag(&mut layers, "camera.eye", self.eye)?;
+        flag(&mut layers, "camera.target", self.target)?;
+        flag(&mut layers, "camera.fov", self.fov)?;
+        flag(&mut layers, "sun.direction", self.sun)?;
+        flag(&mut layers, "sun.angle", self.sun_angle)?;
+        Ok(layers)
+    }
+
+    pub fn settings(&self, method: Option<Method>) -> Result<Settings> {
+        let settings = self.base()?.under(&self.overrides()?).finish()?;
+        Ok(Settings { method: method.unwrap_or(settings.method), ..settings })
     }
 }
 

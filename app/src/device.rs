@@ -1,13 +1,19 @@
 //! The graphics device, set to fail with a message.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
-use anyhow::Result;
+use anyhow::{Error, Result};
 use vsm::Gpu;
 
 /// Opens the fastest adapter, with no window.
-pub fn headless() -> Result<Gpu> {
-    Ok(exiting_on_failure(Gpu::headless()?))
+pub fn headless(shaders: Option<&Path>) -> Result<Gpu> {
+    with_shaders(exiting_on_failure(Gpu::headless()?), shaders)
+}
+
+/// Has the device compile the shaders in a folder, if one is given.
+pub fn with_shaders(gpu: Gpu, folder: Option<&Path>) -> Result<Gpu> {
+    let sources = folder.map(vsm_shaders::reload::link_sources).transpose().map_err(Error::msg)?;
+    Ok(gpu.with_shaders(sources.unwrap_or_default()))
 }
 
 /// A lost device or a failed allocation cannot be drawn around. Left alone, wgpu would panic.

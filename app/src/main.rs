@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod device;
+mod gui;
 mod output;
 mod profiling;
 mod viewer;
@@ -40,14 +41,19 @@ fn run(cli: Cli) -> Result<()> {
     match cli.command.unwrap_or(Command::View(cli.view)) {
         Command::View(args) => viewer::run(&args),
         Command::Render(args) => commands::render::run(&args),
+        Command::Compare(args) => commands::compare::run(&args),
         Command::Bench(args) => commands::bench::run(&args),
         Command::Info(args) => commands::info::run(&args),
     }
 }
 
-/// Prints a message on one line, whatever text from a file it holds.
-fn report(kind: &str, message: &str) {
+/// Puts a message on one line, whatever text from a file it holds.
+fn one_line(message: &str) -> String {
     let parts: Vec<_> =
         message.split(char::is_control).map(str::trim).filter(|part| !part.is_empty()).collect();
-    eprintln!("{kind}: {}", parts.join(" "));
+    parts.join(" ")
+}
+
+fn report(kind: &str, message: &str) {
+    eprintln!("{kind}: {}", one_line(message));
 }

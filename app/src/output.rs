@@ -10,14 +10,18 @@ use atomic_write_file::AtomicWriteFile;
 use image::{DynamicImage, ImageFormat};
 
 /// Finds the usual mistakes before any time is spent. `inputs` must not be overwritten.
-pub fn check<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, inputs: &[&Path]) -> Result<()> {
-    let mut taken: Vec<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
+pub fn check<'a>(
+    paths: impl IntoIterator<Item = &'a PathBuf>,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<()> {
+    let mut taken: Vec<_> =
+        inputs.into_iter().filter_map(|input| input.as_ref().canonicalize().ok()).collect();
     for path in paths {
         let resolved = resolve(path).with_context(|| format!("cannot write {}", path.display()))?;
         ensure!(!resolved.is_dir(), "cannot write {}: it is a folder", path.display());
         ensure!(
             !taken.contains(&resolved),
-            "cannot write {}: it is also the scene or another output",
+            "cannot write {}: it is also an input or another output",
             path.display()
         );
         taken.push(resolved);
@@ -32,6 +36,12 @@ fn resolve(path: &Path) -> std::io::Result<PathBuf> {
         let folder = path.parent().unwrap_or(&path).canonicalize()?;
         Ok(folder.join(path.file_name().unwrap_or_default()))
     })
+}
+
+/// The first of `name-1.extension`, `name-2.extension` and so on that does not exist.
+pub fn unused_path(name: &str, extension: &str) -> PathBuf {
+    let paths = (1..).map(|number| PathBuf::from(format!("{name}-{number}.{extension}")));
+    paths.into_iter().find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
 }
 
 /// Writes every file beside its place, and only then moves them all in.

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use vsm::{Camera, Gpu, MeshId, Result};
 use vsm_compute::{
     geometry::rows_of,
-    gpu::{Bindings, List, Uploader},
+    gpu::{Bindings, List, PaintState, Uploader, cleared},
 };
 use vsm_scenes::Surface;
 use vsm_shaders::{programs::CAMERA_PASS, types};
@@ -57,12 +57,11 @@ pub struct CameraPass {
 
 impl CameraPass {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let module = gpu.shader(&CAMERA_PASS);
         let mut shared = Bindings::default();
         shared.create::<types::CameraPass>(gpu, "camera_pass", 1)?;
         Ok(Self {
             gpu: gpu.clone(),
-            pipelines: [false, true].map(|cuts_out| pipeline(gpu, &module, cuts_out)),
+            pipelines: [false, true].map(|cuts_out| pipeline(gpu, cuts_out)),
             shared,
             uploader: Uploader::new(gpu),
             instances: List::new(gpu, "instances", 1)?,
@@ -109,14 +108,7 @@ impl CameraPass {
         self.uploader.finish(encoder);
 
         let colors =
-            [&targets.geometric_normals, &targets.shading_normals, &targets.albedos].map(|view| {
-                Some(wgpu::RenderPassColorAttachment {
-                    view,
-                    depth_slice: None,
-                    resolve_target: None,
-                    ops: wgpu::Operations::default(),
-                })
-            });
+            [&targets.geometric_normals, &targets.shading_normals, &targets.albedos].map(cleared);
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &colors,
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
@@ -164,11 +156,7 @@ fn in_frustum(scene: &vsm::Scene, camera: &Camera, size: UVec2) -> Vec<(MeshId, 
     scene.visible_instances().filter_map(test).collect()
 }
 
-fn pipeline(gpu: &Gpu, module: &wgpu::ShaderModule, cuts_out: bool) -> wgpu::RenderPipeline {
-    let compilation_options = wgpu::PipelineCompilationOptions {
-        constants: &[("CUTS_OUT", f64::from(cuts_out))],
-        ..Default::default()
-    };
+fn pipeline(gpu: &Gpu, cuts_out: bool) -> wgpu::RenderPipeline {
     let buffers = [
         Some(wgpu::VertexBufferLayout {
             array_stride: size_of::<Vertex>() as u64,
@@ -181,31 +169,17 @@ fn pipeline(gpu: &Gpu, module: &wgpu::ShaderModule, cuts_out: bool) -> wgpu::Ren
             attributes: &wgpu::vertex_attr_array![4 => Float32x4, 5 => Float32x4, 6 => Float32x4],
         }),
     ];
-    gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: Some(CAMERA_PASS.name),
-        layout: None,
-        vertex: wgpu::VertexState {
-            module,
-            entry_point: None,
-            compilation_options: compilation_options.clone(),
-            buffers: &buffers,
-        },
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: None,
-            compilation_options,
-            targets: &COLOR_FORMATS.map(|format| Some(format.into())),
-        }),
-        primitive: wgpu::PrimitiveState::default(),
-        depth_stencil: Some(wgpu::DepthStencilState {
-            format: DEPTH_FORMAT,
-            depth_write_enabled: Some(true),
-            depth_compare: Some(wgpu::CompareFunction::Greater),
-            stencil: Default::default(),
-            bias: Default::default(),
-        }),
-        multisample: Default::default(),
-        multiview_mask: None,
-        cache: None,
-    })
+    let nearest = wgpu::DepthStencilState {
+        format: DEPTH_FORMAT,
+        depth_write_enabled: Some(true),
+        depth_compare: Some(wgpu::CompareFunction::Greater),
+        stencil: Default::default(),
+        bias: Default::default(),
+    };
+    let state = PaintState {
+        buffers: &buffers,
+        targets: &COLOR_FORMATS.map(|format| Some(format.into())),
+        depth_stencil: Some(nearest),
+    };
+    gpu.render_pipeline(&CAMERA_PASS, &[("CUTS_OUT", cuts_out.into())], state)
 }

@@ -3,8 +3,12 @@
 
 mod camera_pass;
 mod renderer;
+mod score;
+mod show;
 mod surface;
 mod world;
 
-pub use renderer::{Renderer, Shot};
+pub use renderer::{Look, Renderer, Shot};
+pub use score::{FALSE_SHADOW_COLOR, LEAK_COLOR, SCORED_COSINE, Score};
+pub use show::Show;
 pub use world::{Stage, World};

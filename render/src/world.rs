@@ -1,6 +1,9 @@
 //! What there is to draw.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
+};
 
 use hashbrown::HashMap;
 use rayon::prelude::*;
@@ -54,14 +57,24 @@ pub struct Stage {
 }
 
 impl Stage {
-    /// Uploads a scene as it stands in `playback`.
-    pub fn new(gpu: &Gpu, scene: &vsm_scenes::Scene, playback: &Playback) -> Result<Self> {
+    /// Uploads a scene as it stands in `playback`. `progress` hears of the share that is prepared.
+    pub fn new(
+        gpu: &Gpu,
+        scene: &vsm_scenes::Scene,
+        playback: &Playback,
+        progress: &(dyn Fn(f32) + Sync),
+    ) -> Result<Self> {
         let _zone = tracy::zone("upload");
         let key = |surface: &Surface| Arc::as_ptr(&surface.mesh).addr();
         let distinct: HashMap<_, _> =
             scene.surfaces.iter().map(|surface| (key(surface), surface.mesh.clone())).collect();
         let prepare_all = || -> Result<Vec<_>> {
-            let prepare = |(key, mesh)| Ok((key, Arc::new(PreparedMesh::new(mesh)?)));
+            let (done, all) = (AtomicUsize::new(0), distinct.len());
+            let prepare = |(key, mesh)| {
+                let prepared = Arc::new(PreparedMesh::new(mesh)?);
+                progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f32 / all as f32);
+                Ok((key, prepared))
+            };
             Vec::from_iter(distinct).into_par_iter().map(prepare).collect()
         };
         let (prepared, world) = rayon::join(prepare_all, || World::new(gpu));
@@ -84,11 +97,31 @@ impl Stage {
 
     /// Moves and deforms whatever `playback` drives.
     pub fn follow(&mut self, scene: &vsm_scenes::Scene, playback: &Playback) -> Result<()> {
+        self.update(
+            scene,
+            playback,
+            playback.driven_surfaces().iter().copied(),
+            playback.driven_objects().iter().copied(),
+        )
+    }
+
+    /// Moves and deforms everything, as is needed when another playback takes over.
+    pub fn pose(&mut self, scene: &vsm_scenes::Scene, playback: &Playback) -> Result<()> {
+        self.update(scene, playback, 0..self.meshes.len(), 0..self.instances.len())
+    }
+
+    fn update(
+        &mut self,
+        scene: &vsm_scenes::Scene,
+        playback: &Playback,
+        surfaces: impl Iterator<Item = usize>,
+        objects: impl Iterator<Item = usize>,
+    ) -> Result<()> {
         let _zone = tracy::zone("update");
-        for &surface in playback.driven_surfaces() {
+        for surface in surfaces {
             self.world.scene.set_pose(self.meshes[surface], playback.pose(scene, surface))?;
         }
-        for &object in playback.driven_objects() {
+        for object in objects {
             let transform = playback.world_from_object(scene, object);
             self.world.scene.edit_instance(self.instances[object], |instance| {
                 instance.world_from_mesh = transform

@@ -10,7 +10,7 @@ use crate::{
 impl Scene {
     /// Adds a node, and returns its index.
     pub fn add_node(&mut self, parent: Option<usize>, transform: impl Into<Transform>) -> usize {
-        self.nodes.push(Node { parent, transform: transform.into(), weights: Vec::new() });
+        self.nodes.push(Node { parent, transform: transform.into(), ..Node::default() });
         self.nodes.len() - 1
     }
 

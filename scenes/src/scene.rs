@@ -31,6 +31,8 @@ pub struct Scene {
 /// A frame in the tree.
 #[derive(Clone, Debug, Default)]
 pub struct Node {
+    /// May be empty.
+    pub name: String,
     /// An index below its own.
     pub parent: Option<usize>,
     /// From the node to its parent, at rest.

@@ -37,15 +37,10 @@ pub fn rust_source(programs: &[Linked]) -> String {
 }
 
 fn program(linked: &Linked) -> String {
-    let Linked { name, source, module, info } = linked;
+    let (Linked { name, source, module, .. }, interface) = (linked, linked.interface());
     let mut entries = String::new();
     for (index, entry) in module.entry_points.iter().enumerate() {
-        let bindings: Vec<_> = module
-            .global_variables
-            .iter()
-            .filter(|(handle, _)| !info.get_entry_point(index)[*handle].is_empty())
-            .filter_map(|(_, global)| Some((global.name.as_ref()?, global.binding?.binding)))
-            .collect();
+        let bindings = linked.bindings(index);
         entries +=
             &format!("crate::EntryPoint {{ name: {:?}, bindings: &{bindings:?} }},", entry.name);
     }
@@ -53,7 +48,7 @@ fn program(linked: &Linked) -> String {
         module.overrides.iter().filter_map(|(_, value)| value.name.as_ref()).collect();
     format!(
         "pub const {}: crate::Program = crate::Program {{
-            name: {name:?}, source: {source:?}, overrides: &{overrides:?}, entries: &[{entries}] }};\n",
+            name: {name:?}, source: {source:?}, overrides: &{overrides:?}, interface: {interface}, entries: &[{entries}] }};\n",
         name.to_uppercase()
     )
 }

@@ -9,6 +9,11 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/generated.rs"));
 }
 
+#[cfg(feature = "reload")]
+mod link;
+#[cfg(feature = "reload")]
+pub mod reload;
+
 pub use generated::{constants, programs, types};
 
 /// A linked shader module.
@@ -20,6 +25,8 @@ pub struct Program {
     pub source: &'static str,
     /// The names of its pipeline-overridable constants.
     pub overrides: &'static [&'static str],
+    /// A hash of all that Rust relies on in it.
+    pub interface: u64,
     /// Its entry points.
     pub entries: &'static [EntryPoint],
 }

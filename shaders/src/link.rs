@@ -1,6 +1,10 @@
 //! Links WESL modules into WGSL programs and validates them, with no GPU.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    hash::{DefaultHasher, Hash, Hasher},
+    path::Path,
+};
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use wesl::{
@@ -18,6 +22,44 @@ pub struct Linked {
     pub module: naga::Module,
     /// What naga's validation found out, such as who uses which resource.
     pub info: ModuleInfo,
+}
+
+impl Linked {
+    /// The name and binding number of each resource that an entry point uses.
+    pub fn bindings(&self, entry: usize) -> Vec<(&String, u32)> {
+        let used = (self.module.global_variables.iter())
+            .filter(|(handle, _)| !self.info.get_entry_point(entry)[*handle].is_empty());
+        used.filter_map(|(_, global)| Some((global.name.as_ref()?, global.binding?.binding)))
+            .collect()
+    }
+
+    /// A hash of its resources with their layouts, its overrides and its workgroup sizes.
+    pub fn interface(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for (index, entry) in self.module.entry_points.iter().enumerate() {
+            (self.bindings(index), entry.workgroup_size).hash(&mut hasher);
+        }
+        self.module.overrides.iter().for_each(|(_, value)| value.name.hash(&mut hasher));
+        for (_, global) in
+            self.module.global_variables.iter().filter(|(_, global)| global.binding.is_some())
+        {
+            self.hash_layout(global.ty, &mut hasher);
+        }
+        hasher.finish()
+    }
+
+    fn hash_layout(&self, ty: naga::Handle<naga::Type>, hasher: &mut DefaultHasher) {
+        match &self.module.types[ty].inner {
+            naga::TypeInner::Array { base, .. } => self.hash_layout(*base, hasher),
+            naga::TypeInner::Struct { members, .. } => {
+                for member in members {
+                    (&member.name, member.offset).hash(hasher);
+                    self.hash_layout(member.ty, hasher);
+                }
+            }
+            plain => plain.hash(hasher),
+        }
+    }
 }
 
 /// Links every program in the folders under `root`.

@@ -4,7 +4,9 @@ use std::f64::consts::TAU;
 
 use fastrand::Rng;
 use glam::{DAffine3, DQuat, DVec3, Vec3, dvec3};
-use vsm::{Instance, InstanceId, MeshId, Pose, ShadowMethod, VirtualShadowMap, VsmSettings};
+use vsm::{
+    Inspect, Instance, InstanceId, MeshId, Pose, ShadowMethod, VirtualShadowMap, VsmSettings,
+};
 use vsm_scenes::Shape;
 
 use crate::lab::{Lab, cube, ground};
@@ -120,8 +122,9 @@ fn soak(pool_pages: u32, is_ample: bool) {
         quiet_frames: 0,
     };
     soak.meshes = (0..MESHES).map(|_| soak.new_mesh()).collect();
-    let [mut cached, mut flushed] =
-        [(); 2].map(|()| VirtualShadowMap::new(&soak.lab.session.gpu, settings).unwrap());
+    let [mut cached, mut flushed] = [(); 2].map(|()| {
+        VirtualShadowMap::new(&soak.lab.session.gpu, settings, Default::default()).unwrap()
+    });
 
     let (mut early_bytes, mut kept, mut evicted, mut overflowed) = ((0, 0), 0, 0, 0);
     for frame in 0..frames {

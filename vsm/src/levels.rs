@@ -31,6 +31,17 @@ pub(crate) struct Projection {
     pub anchor: DVec3,
 }
 
+impl Projection {
+    /// A view with this projection, and as yet no table or window.
+    pub fn to_view(self) -> View {
+        let (anchor_high, anchor_low) =
+            split_position(self.light_from_world.transpose() * (self.anchor * self.texel));
+        let [x, y, z] =
+            [0, 1, 2].map(|row| (self.light_from_world.row(row) / self.texel).as_vec3());
+        View { x, y, z, anchor_high, anchor_low, ..Default::default() }
+    }
+}
+
 /// One map.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Map {
@@ -169,18 +180,12 @@ impl Levels {
         for (rank, map) in self.maps.iter().enumerate() {
             let Projection { light_from_world, texel, anchor } = map.projection;
             let index = map.view as usize;
-            let (anchor_high, anchor_low) =
-                split_position(light_from_world.transpose() * (anchor * texel));
-            let [x, y, z] = [0, 1, 2].map(|row| (light_from_world.row(row) / texel).as_vec3());
             views[index] = View {
-                x,
-                y,
-                z,
-                anchor_high,
-                anchor_low,
+                table: views[index].table,
+                shift: views[index].shift,
                 window_origin: map.window_origin,
                 window_size: if map.view == FALLBACK_VIEW { 1 } else { table_size as i32 },
-                ..views[index]
+                ..map.projection.to_view()
             };
             let coarser = self.maps.get(rank + 1);
             let to_coarser =
@@ -203,7 +208,12 @@ impl Levels {
 
 /// A projection of `size` texels around a box in the light's frame, anchored at its middle. The
 /// texel size and the anchor move in steps, so that most changes of the box keep the cache.
-fn fitted(light_from_world: DMat3, scene: Bounds, size: u32, anchor_step: u32) -> Projection {
+pub(crate) fn fitted(
+    light_from_world: DMat3,
+    scene: Bounds,
+    size: u32,
+    anchor_step: u32,
+) -> Projection {
     let width = 2.0 * scene.half_size().xy().max_element().max(1e-6 * scene.diagonal());
     let least_texel = width / f64::from(size - anchor_step - 2);
     let texel = ((16.0 * least_texel.log2()).ceil() / 16.0).exp2();

@@ -15,34 +15,51 @@
 //! let mut scene = Scene::new(&gpu)?;
 //! let mesh = scene.add_mesh(PreparedMesh::new(mesh)?)?;
 //! scene.add_instance(Instance::new(mesh, DAffine3::IDENTITY))?;
-//! let mut shadows = VirtualShadowMap::new(&gpu, Default::default())?;
+//! let mut shadows = VirtualShadowMap::new(&gpu, Default::default(), Default::default())?;
 //!
 //! // Each frame:
 //! let mut recorder = Recorder::new(&mut encoder, None);
 //! scene.commit(&mut recorder)?;
 //! let sun = Sun::new(dvec3(1.0, 2.0, 1.0), 0.0)?;
-//! let frame = Frame { scene: &scene, camera, sun, depth: &depth, normals: &normals, mask: &mask, number: 0 };
+//! let (scene, depth, normals, mask) = (&scene, &depth, &normals, &mask);
+//! let frame = Frame { scene, camera, sun, depth, normals, mask, number: 0, noise_seed: 0, ground: None };
 //! shadows.record(&mut recorder, &frame)?;
 //! # Ok(()) }
 //! ```
 
+#[cfg(feature = "baselines")]
+pub mod baselines;
+mod contact;
+mod inputs;
 mod levels;
 mod light;
+mod maps;
 mod method;
 mod pages;
+mod rays;
 mod settings;
+mod temporal;
 mod virtual_map;
 
+pub use contact::{ContactSettings, ContactShadows, ContactSoftness};
 pub use glam;
 pub use light::Sun;
-pub use method::{Frame, MASK_FORMAT, PageStats, ShadowMethod, Stats};
+pub use maps::{
+    DebugView, Filter, Inspect, MapOptions, PageState, PcssSettings, Probe, Raster, ShadowMap,
+    SmrtSettings,
+};
+pub use method::{
+    Decal, Frame, MASK_FORMAT, OVERLAY_FORMAT, PageStats, Plane, ShadowMethod, Stats,
+};
 pub use pages::{Page, PageMap, ResidentPage};
+pub use rays::{RaySettings, RayShadows};
 pub use settings::{Layout, VsmSettings};
+pub use temporal::{Temporal, TemporalSettings};
 pub use virtual_map::VirtualShadowMap;
 pub use vsm_compute::{
     Error, Result,
     geometry::{AlphaMap, Bounds, Camera, Cutout, Influences, Mesh, Pose, PreparedMesh, Rig, Wrap},
     gpu::{Gpu, Profiler, Recorder, Timing},
-    scene::{Instance, InstanceId, MeshId, REST_FRAMES, Scene, SceneMesh},
+    scene::{Instance, InstanceId, MeshId, REST_FRAMES, Revision, Scene, SceneMesh},
 };
 pub use wgpu;

@@ -33,6 +33,11 @@ impl Sun {
         self.angle
     }
 
+    /// The tangent of its angular radius: how far a penumbra spreads for each unit of height.
+    pub fn spread(&self) -> f64 {
+        (0.5 * self.angle).tan()
+    }
+
     /// Turns the world so that +Z points at the sun. X stays level, so the shadows of upright
     /// edges run along rows of texels.
     pub fn light_from_world(&self) -> DMat3 {

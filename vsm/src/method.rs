@@ -1,18 +1,16 @@
 //! What every shadow method takes and gives.
 
-use glam::{DMat4, Mat3A, UVec2};
-use vsm_compute::{
-    Error, Result,
-    geometry::Camera,
-    gpu::{Bindings, Recorder},
-    scene::Scene,
-};
+use glam::{DVec3, UVec2, Vec3};
+use vsm_compute::{Error, Result, geometry::Camera, gpu::Recorder, scene::Scene};
 use vsm_shaders::types;
 
-use crate::Sun;
+use crate::{Inspect, Sun};
 
 /// The format of [`Frame::mask`].
 pub const MASK_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R32Float;
+
+/// The format of a debug view.
+pub const OVERLAY_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
 /// A way to find out how much of a light each pixel sees.
 pub trait ShadowMethod {
@@ -29,6 +27,34 @@ pub trait ShadowMethod {
 
     /// The GPU memory that the method holds, without the scene's and the frame's.
     fn gpu_bytes(&self) -> u64;
+
+    /// Its shadow maps, if it has any, to be looked at.
+    fn maps(&mut self) -> Option<&mut dyn Inspect> {
+        None
+    }
+
+    /// The looks of its shadows in the last frame, if they have their own.
+    fn decal(&self) -> Option<Decal<'_>> {
+        None
+    }
+}
+
+/// Shadows with a colour and an opacity of their own, which a mask does not hold.
+#[derive(Clone, Copy, Debug)]
+pub struct Decal<'a> {
+    /// Red is 1 where the decal stands in for the mask, and green is its opacity there.
+    pub coverage: &'a wgpu::TextureView,
+    /// What the light is multiplied by at full opacity.
+    pub color: Vec3,
+}
+
+/// An endless, two-sided plane.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Plane {
+    /// Any point on it.
+    pub point: DVec3,
+    /// Of any length but zero.
+    pub normal: DVec3,
 }
 
 /// One frame's input and output.
@@ -47,8 +73,13 @@ pub struct Frame<'a> {
     /// Receives visibility from 0 to 1: [`MASK_FORMAT`], with storage and copy-destination usage.
     /// The sky gets 1, and a surface that faces away from the light gets 0.
     pub mask: &'a wgpu::TextureView,
-    /// Seeds any noise.
+    /// Counts the frames.
     pub number: u64,
+    /// Seeds any noise. A renderer that averages frames passes [`Self::number`]. With a constant,
+    /// a still picture stands still.
+    pub noise_seed: u64,
+    /// What planar shadows fall on. By default, the scene's largest level surface.
+    pub ground: Option<Plane>,
 }
 
 impl Frame<'_> {
@@ -68,29 +99,9 @@ impl Frame<'_> {
         Error::require(self.scene.is_committed(), "the scene has edits that are not committed")?;
         self.camera.validate()
     }
-
-    /// Names the textures as the shaders do.
-    pub(crate) fn bind(&self, bindings: &mut Bindings) {
-        bindings
-            .set("camera_depth", self.depth)
-            .set("camera_normals", self.normals)
-            .set("mask", self.mask);
-    }
-
-    pub(crate) fn uniforms(&self) -> types::Frame {
-        let light_from_world = self.sun.light_from_world();
-        let relative_from_clip = self.camera.clip_from_relative(self.size()).inverse();
-        types::Frame {
-            light_from_clip: (DMat4::from_mat3(light_from_world) * relative_from_clip).as_mat4(),
-            light_from_world: Mat3A::from(light_from_world.as_mat3()),
-            size: self.size(),
-            sky_depth: 0.0,
-            number: self.number as u32,
-        }
-    }
 }
 
-fn size_of_view(view: &wgpu::TextureView) -> UVec2 {
+pub(crate) fn size_of_view(view: &wgpu::TextureView) -> UVec2 {
     UVec2::new(view.texture().width(), view.texture().height())
 }
 
@@ -102,6 +113,8 @@ pub struct Stats {
     pub frame: u64,
     /// All zero for a method without pages.
     pub pages: PageStats,
+    /// The percentage of the image's pixels that were left to rays.
+    pub traced_percent: f64,
 }
 
 /// Counts of pages in one frame.

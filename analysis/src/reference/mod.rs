@@ -11,12 +11,11 @@ use glam::{DVec2, DVec3, UVec2};
 use rayon::prelude::*;
 use vsm::{Camera, Frame, Gpu, Recorder, ShadowMethod, Sun};
 use vsm_compute::gpu::tracy;
+use vsm_render::SCORED_COSINE;
 
 pub use self::tracer::{SurfacePoint, Tracer};
 use crate::{Mask, metrics::Truth};
 
-/// A pixel is scored if the cosine between its surface's normal and the light is above this.
-const SCORED_COSINE: f64 = 0.05;
 const GOLDEN_TURN: f64 = 0.381_966_011_250_105_1;
 
 impl Tracer {
@@ -32,8 +31,19 @@ impl Tracer {
 
     /// The sun's visibility at each pixel's centre, from `samples` rays if it has a size.
     pub fn truth(&self, camera: &Camera, size: UVec2, sun: Sun, samples: u32, seed: u64) -> Truth {
+        self.truth_of(&self.surfaces(camera, size), size, sun, samples, seed)
+    }
+
+    /// The same, for surfaces that have been found already.
+    pub fn truth_of(
+        &self,
+        surfaces: &[Option<SurfacePoint>],
+        size: UVec2,
+        sun: Sun,
+        samples: u32,
+        seed: u64,
+    ) -> Truth {
         let _zone = tracy::zone("trace");
-        let surfaces = self.surfaces(camera, size);
         let visibility = |(pixel, surface): (usize, &Option<SurfacePoint>)| {
             surface.map_or(1.0, |point| {
                 self.visibility(&point, sun, samples, seed << 32 | pixel as u64)
@@ -88,7 +98,7 @@ impl ShadowMethod for Reference {
         let tracer = Tracer::new(frame.scene, self.tracer.as_ref());
         let tracer = self.tracer.insert(tracer);
         let truth =
-            tracer.truth(&frame.camera, frame.size(), frame.sun, self.samples, frame.number);
+            tracer.truth(&frame.camera, frame.size(), frame.sun, self.samples, frame.noise_seed);
         self.gpu.write_texture(frame.mask.texture(), 0, truth.mask.as_raw());
         Ok(())
     }

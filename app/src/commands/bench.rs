@@ -26,20 +26,24 @@ struct Report {
 
 pub fn run(args: &BenchArgs) -> Result<()> {
     let settings = args.common.settings(None)?;
-    output::check(&args.json, &[&args.scene])?;
+    output::check(&args.json, args.common.config.iter().chain([&args.scene]))?;
     let methods =
         if args.methods.is_empty() { vec![settings.method] } else { args.methods.clone() };
-    let motions = if args.motion.is_empty() { &Motion::ALL[..] } else { &args.motion };
+    let applies = |motion: &Motion| *motion != Motion::Path || !settings.path.is_empty();
+    let motions = if args.motion.is_empty() {
+        Motion::ALL.into_iter().filter(applies).collect()
+    } else {
+        args.motion.clone()
+    };
     let _tracy = Tracy::start_and_wait(args.common.tracy);
     let setup = args::open(&args.scene, settings)?;
-    let mut session = Session::new(&device::headless()?, setup)?;
-    let frames = args.frames.unwrap_or_else(|| bench::default_frames(&session.gpu));
+    let mut session = Session::new(&device::headless(args.common.shaders.as_deref())?, setup)?;
 
     let provenance = Provenance::of(&session)?;
     let ([width, height], mut out) = (provenance.settings.size, std::io::stdout());
     writeln!(
         out,
-        "{} at {width}x{height} on {}, {frames} frames, times in ms",
+        "{} at {width}x{height} on {}, times in ms",
         provenance.scene, provenance.adapter
     )?;
     writeln!(
@@ -49,8 +53,9 @@ pub fn run(args: &BenchArgs) -> Result<()> {
     )?;
     let mut runs = Vec::new();
     for method in methods {
-        for &motion in motions {
-            let run = bench::run(&mut session, method, motion, frames)?;
+        for &motion in &motions {
+            let frames = args.frames.unwrap_or_else(|| bench::default_frames(&session, motion));
+            let run = bench::run(&mut session, method, motion, frames, |_, _| Ok(()))?;
             writeln!(out, "{}", row(&run))?;
             if run.frames_with_overflow > 0 {
                 let frames = run.frames_with_overflow;

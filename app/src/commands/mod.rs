@@ -1,5 +1,6 @@
 //! The commands that need no window.
 
 pub mod bench;
+pub mod compare;
 pub mod info;
 pub mod render;

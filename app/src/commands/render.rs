@@ -2,22 +2,28 @@
 
 use std::{io::Write, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use image::{ImageBuffer, Luma, buffer::ConvertBuffer};
 use serde::Serialize;
-use vsm::PageStats;
-use vsm_analysis::{FRAME_TIME, Session, record::Provenance};
-use vsm_render::Shot;
+use vsm::{PageStats, ShadowMethod};
+use vsm_analysis::{
+    FRAME_TIME, Session, baked_file,
+    methods::{Method, Source},
+    motion::Player,
+    record::Provenance,
+};
+use vsm_render::{Look, Shot, Show};
 
 use crate::{
     args::{self, RenderArgs},
-    device, output,
+    device, gui, output,
     profiling::Tracy,
 };
 
 #[derive(Serialize)]
 struct Stats {
     pages: PageStats,
+    traced_percent: f64,
     shadow_ms: Option<f64>,
     gpu_bytes: u64,
     #[serde(flatten)]
@@ -26,8 +32,13 @@ struct Stats {
 
 pub fn run(args: &RenderArgs) -> Result<()> {
     let settings = args.common.settings(args.method)?;
-    let named = [&args.output, &args.mask, &args.stats];
-    output::check(named.into_iter().flatten(), &[&args.scene])?;
+    let named = [&args.output, &args.mask, &args.stats, &args.save_baked];
+    output::check(
+        named.into_iter().flatten(),
+        [Some(&args.scene), args.common.config.as_ref(), settings.baked.file.as_ref()]
+            .into_iter()
+            .flatten(),
+    )?;
     let _tracy = Tracy::start_and_wait(args.common.tracy);
     let setup = args::open(&args.scene, settings)?;
     let default_path = named
@@ -35,19 +46,18 @@ pub fn run(args: &RenderArgs) -> Result<()> {
         .all(|path| path.is_none())
         .then(|| PathBuf::from(format!("{}.png", setup.scene.name)));
 
-    let mut session = Session::new(&device::headless()?, setup)?;
-    let mut method = session.method()?;
-    let mut shadow_ms = None;
-    for number in 0..args.frames {
-        if let Some(time) = session.setup.settings.time {
-            session.seek(time - (args.frames - 1 - number) as f64 * FRAME_TIME)?;
-        }
-        let shot = Shot { number, ..session.setup.shot()? };
-        shadow_ms = session.draw(shot, &mut *method)?.shadows.map(|span| span.milliseconds());
-    }
+    let mut session = Session::new(&device::headless(args.common.shaders.as_deref())?, setup)?;
+    let (provenance, mut method) = (Provenance::of(&session)?, session.method()?);
+    let baked = args
+        .save_baked
+        .as_deref()
+        .map(|path| baked_file::bake(&mut session).map(|bytes| (path, bytes)))
+        .transpose()?;
+    let shadow_ms = draw(args, &mut session, &mut *method)?;
 
-    let mut files = Vec::new();
+    let mut files = Vec::from_iter(baked);
     if let Some(path) = args.output.as_ref().or(default_path.as_ref()) {
+        gui::add_legend(&mut session, args.show);
         let picture: image::RgbImage = session.renderer.read_picture()?.convert();
         files.push((path.as_path(), output::png(picture)?));
     }
@@ -60,7 +70,8 @@ pub fn run(args: &RenderArgs) -> Result<()> {
             pages: method.stats().pages,
             shadow_ms,
             gpu_bytes: method.gpu_bytes(),
-            provenance: Provenance::of(&session)?,
+            traced_percent: method.stats().traced_percent,
+            provenance,
         };
         files.push((path, output::json(&stats)?));
     }
@@ -69,4 +80,47 @@ pub fn run(args: &RenderArgs) -> Result<()> {
         writeln!(std::io::stdout(), "{}", std::path::absolute(path)?.display())?;
     }
     Ok(())
+}
+
+/// Draws every frame, and returns the last one's shadow time.
+fn draw(
+    args: &RenderArgs,
+    session: &mut Session,
+    method: &mut dyn ShadowMethod,
+) -> Result<Option<f64>> {
+    let settings = session.setup.settings.clone();
+    if let Show::Maps(view) = args.show {
+        ensure!(
+            method.maps().is_some_and(|maps| maps.has_view(view)),
+            "`{}` has no view `{}`",
+            settings.method,
+            args.show
+        );
+    }
+    let mut reference = Method::from(Source::Reference).create(&session.gpu, &session.setup)?;
+    let player = args.motion.map(|motion| Player::new(motion, session)).transpose()?;
+    let frames = args
+        .frames
+        .or(args.motion.and_then(|motion| Some(motion.frames(&settings)? + 1)))
+        .unwrap_or(1);
+    let mut shadow_ms = None;
+    for number in 0..frames {
+        let shot = if let Some(player) = &player {
+            player.advance(session, number)?
+        } else {
+            settings
+                .time
+                .map(|time| session.seek(time - (frames - 1 - number) as f64 * FRAME_TIME))
+                .transpose()?;
+            Shot { number, ..session.setup.shot()? }
+        };
+        let needs_truth = args.show == Show::Error && number + 1 == frames;
+        let look = Look {
+            show: args.show,
+            second: needs_truth.then_some(&mut *reference),
+            ..Look::default()
+        };
+        shadow_ms = session.draw_with(shot, method, look)?.shadows.map(|span| span.milliseconds());
+    }
+    Ok(shadow_ms)
 }

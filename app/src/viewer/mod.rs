@@ -1,53 +1,59 @@
-//! `vsm view`.
+//! `vsm view`: the window and its loop.
 
-mod controls;
+mod actions;
+mod graphs;
+mod loader;
+mod navigator;
+mod panel;
 mod screen;
+mod settings_tree;
+mod shader_watch;
+mod timeline;
+mod viewport;
+mod workbench;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use vsm::ShadowMethod;
-use vsm_analysis::{Session, Setup};
-use vsm_render::{Renderer, Shot};
-use wgpu::util::TextureBlitter;
+use glam::UVec2;
+use vsm_analysis::settings::Settings;
+use vsm_compute::gpu::tracy;
 use winit::{
     application::ApplicationHandler,
-    event::{KeyEvent, WindowEvent},
+    event::WindowEvent,
     event_loop::{ActiveEventLoop, EventLoop},
-    keyboard::{Key, NamedKey},
     window::WindowId,
 };
 
-use self::{controls::FlyControls, screen::Screen};
-use crate::{
-    args::{self, ViewArgs},
-    profiling::Tracy,
-};
+use self::{panel::Panel, screen::Screen, viewport::Viewport, workbench::Workbench};
+use crate::{args::ViewArgs, device, gui::Canvas, profiling::Tracy};
+
+/// A frame that took longer, in seconds, moves things no further than this.
+const LONGEST_STEP: f64 = 0.25;
 
 pub fn run(args: &ViewArgs) -> Result<()> {
     let settings = args.common.settings(args.method)?;
     let _tracy = Tracy::start(args.common.tracy);
-    let setup = args::open(&args.scene, settings)?;
     let event_loop = EventLoop::new()
         .ok()
         .context("cannot open a window: is there a display? `vsm render` needs none")?;
-    let mut app =
-        App { setup: Some(setup), frame_limit: args.frames, viewer: None, outcome: Ok(()) };
+    let mut app = App { args, settings: Some(settings), viewer: None, outcome: Ok(()) };
     event_loop.run_app(&mut app)?;
     app.outcome
 }
 
-struct App {
-    setup: Option<Setup>,
-    frame_limit: Option<u64>,
+struct App<'a> {
+    args: &'a ViewArgs,
+    settings: Option<Settings>,
     viewer: Option<Viewer>,
     outcome: Result<()>,
 }
 
-impl ApplicationHandler for App {
+impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if let Some(setup) = self.setup.take() {
-            self.outcome = Viewer::new(event_loop, setup).map(|viewer| self.viewer = Some(viewer));
+        if let Some(settings) = self.settings.take() {
+            self.outcome = Viewer::new(event_loop, self.args, settings)
+                .map(|viewer| self.viewer = Some(viewer));
         }
         if self.outcome.is_err() {
             event_loop.exit();
@@ -56,21 +62,15 @@ impl ApplicationHandler for App {
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some(viewer) = self.viewer.as_mut().filter(|_| !event_loop.exiting()) else { return };
-        viewer.controls.handle(&event);
         match event {
             WindowEvent::CloseRequested => event_loop.exit(),
-            WindowEvent::KeyboardInput {
-                event: KeyEvent { logical_key: Key::Named(key), state, repeat: false, .. },
-                ..
-            } if state.is_pressed() => match key {
-                NamedKey::Escape => event_loop.exit(),
-                NamedKey::Space => viewer.is_playing ^= true,
-                _ => {}
-            },
             WindowEvent::RedrawRequested => self.outcome = viewer.draw(),
-            _ => {}
+            // The window is drawn over and over anyway, so egui's wishes to repaint do not matter.
+            _ => drop(viewer.input.on_window_event(&viewer.screen.window, &event)),
         }
-        if self.outcome.is_err() || Some(viewer.shot.number) == self.frame_limit {
+        let is_done =
+            viewer.bench.is_quitting || Some(viewer.bench.shot.number) == self.args.frames;
+        if is_done || self.outcome.is_err() {
             event_loop.exit();
         }
     }
@@ -82,37 +82,40 @@ impl ApplicationHandler for App {
 }
 
 struct Viewer {
-    session: Session,
-    method: Box<dyn ShadowMethod>,
-    blitter: TextureBlitter,
+    bench: Workbench,
+    panel: Panel,
+    viewport: Viewport,
+    canvas: Canvas,
+    input: egui_winit::State,
     screen: Screen,
-    controls: FlyControls,
-    shot: Shot,
-    time: f64,
-    is_playing: bool,
+    title: String,
     last_frame: Instant,
 }
 
 impl Viewer {
-    fn new(event_loop: &ActiveEventLoop, setup: Setup) -> Result<Self> {
-        let screen = Screen::open(event_loop, setup.size())?;
-        let session = Session::new(&screen.gpu, setup)?;
-        let setup = &session.setup;
-        println!("{}", controls::KEYS);
-        screen.window.request_redraw();
+    fn new(event_loop: &ActiveEventLoop, args: &ViewArgs, settings: Settings) -> Result<Self> {
+        let screen = Screen::open(event_loop, settings.size.into(), panel::WIDTH)?;
+        let (window, shaders) = (&screen.window, args.common.shaders.as_deref());
+        let gpu = device::with_shaders(screen.gpu.clone(), shaders)?;
+        let context = egui::Context::default();
+        context.set_theme(egui::Theme::Dark);
+        window.request_redraw();
         Ok(Self {
-            method: session.method()?,
-            blitter: TextureBlitter::new(&screen.gpu.device, screen.format()),
-            controls: FlyControls::new(
-                (setup.bounds.or_unit().diagonal() / 10.0)
-                    .min(10.0_f64.max(setup.bounds.or_unit().diagonal() / 500.0)),
+            bench: Workbench::new(&gpu, &args.scene, settings, shaders)?,
+            panel: Panel::default(),
+            viewport: Viewport::default(),
+            canvas: Canvas::new(&gpu, screen.format()),
+            input: egui_winit::State::new(
+                context,
+                egui::ViewportId::ROOT,
+                window,
+                Some(window.scale_factor() as f32),
+                None,
+                None,
             ),
-            shot: setup.shot()?,
-            time: setup.settings.time.unwrap_or(0.0),
-            is_playing: true,
-            last_frame: Instant::now(),
             screen,
-            session,
+            title: String::new(),
+            last_frame: Instant::now(),
         })
     }
 
@@ -121,36 +124,44 @@ impl Viewer {
         let seconds = std::mem::replace(&mut self.last_frame, Instant::now())
             .elapsed()
             .as_secs_f64()
-            .min(0.25);
-        let Some((frame, target)) = self.screen.acquire()? else { return Ok(()) };
-        self.controls.steer(&mut self.shot.camera, seconds, self.screen.size().y);
-        if self.is_playing {
-            self.time = self.session.setup.playback.looped(self.time + seconds);
-            self.session.seek(self.time)?;
-        }
+            .min(LONGEST_STEP);
+        let waiting = tracy::zone("wait");
+        let Some((frame, target)) = self.screen.acquire()? else {
+            // Minimised or hidden: nothing paces the loop.
+            std::thread::sleep(Duration::from_millis(30));
+            return Ok(());
+        };
+        drop(waiting);
+        self.bench.take_news()?;
 
-        let Session { gpu, stage, renderer, setup } = &mut self.session;
-        renderer.resize(self.screen.size())?;
-        renderer.draw(&mut stage.world, self.shot, &mut *self.method)?;
-        let mut encoder = gpu.encoder();
-        self.blitter.copy(&gpu.device, &mut encoder, renderer.picture(), &target);
-        gpu.queue.submit([encoder.finish()]);
+        let (context, mut size) = (self.input.egui_ctx().clone(), UVec2::ONE);
+        let interface = tracy::zone("interface");
+        let texture = self.viewport.texture(&mut self.canvas, &self.bench);
+        let mut output = context.run_ui(self.input.take_egui_input(&self.screen.window), |ui| {
+            actions::take_keys_and_drops(ui, &mut self.bench);
+            if self.bench.shows_panel {
+                self.panel.show(ui, &mut self.bench);
+            }
+            if self.bench.shows_graphs {
+                self.bench.graphs.show(ui);
+            }
+            size = self.viewport.show(ui, &mut self.bench, texture, seconds);
+        });
+        self.input.handle_platform_output(
+            &self.screen.window,
+            std::mem::take(&mut output.platform_output),
+        );
+        drop(interface);
+
+        self.bench.draw(size, seconds)?;
+        self.viewport.texture(&mut self.canvas, &self.bench);
+        self.canvas.paint(&context, output, &target);
         self.screen.present(frame);
-
-        let mut spans = renderer.finished_frame().into_iter().flatten();
-        if let Some(span) = spans
-            .find(|span| span.name == Renderer::SHADOW_SPAN)
-            .filter(|_| self.shot.number % 8 == 2)
-        {
-            let (pages, ms) = (self.method.stats().pages, span.milliseconds());
-            let title = format!(
-                "vsm: {}, shadows {ms:.2} ms, {} of {} pages drawn",
-                setup.scene.name, pages.rendered, pages.requested
-            );
+        let title = crate::one_line(&format!("vsm {}", self.bench.session.setup.scene.name));
+        if title != self.title {
             self.screen.window.set_title(&title);
+            self.title = title;
         }
-        vsm_analysis::end_frame(&mut *self.method);
-        self.shot.number += 1;
         Ok(())
     }
 }

@@ -20,7 +20,8 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub fn open(event_loop: &ActiveEventLoop, size: UVec2) -> Result<Self> {
+    /// The window has room for a picture of `size` pixels, and a panel of so many points beside it.
+    pub fn open(event_loop: &ActiveEventLoop, size: UVec2, panel: f32) -> Result<Self> {
         let instance = Gpu::instance();
         // Before a window of any size is asked for.
         let limit = Gpu::adapter(&instance, None)?.limits().max_texture_dimension_2d;
@@ -29,6 +30,8 @@ impl Screen {
             size.max_element().into(),
             limit.into(),
         )?;
+        let scale = event_loop.primary_monitor().map_or(1.0, |monitor| monitor.scale_factor());
+        let size = size.with_x((size.x + (f64::from(panel) * scale) as u32).min(limit));
         let attributes = Window::default_attributes()
             .with_title("vsm")
             .with_inner_size(PhysicalSize::new(size.x, size.y));

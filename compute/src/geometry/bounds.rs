@@ -62,6 +62,13 @@ impl Bounds {
         self.min.distance(self.max)
     }
 
+    /// Its eight corners.
+    pub fn corners(&self) -> [DVec3; 8] {
+        std::array::from_fn(|i| {
+            DVec3::select([1, 2, 4].map(|bit| i & bit != 0).into(), self.max, self.min)
+        })
+    }
+
     /// The distance from a point to its farthest corner.
     pub fn farthest_from(&self, point: DVec3) -> f64 {
         ((point - self.center()).abs() + self.half_size()).length()

@@ -56,6 +56,11 @@ impl PreparedMesh {
         self.pivot
     }
 
+    /// How many clusters each of its chunks has.
+    pub fn clusters_by_chunk(&self) -> impl Iterator<Item = u32> {
+        self.chunks.iter().map(|chunk| chunk.cluster_count)
+    }
+
     /// A box that holds the mesh in a pose. Exact for a rigid mesh.
     pub fn bounds_in(&self, pose: &Pose) -> Bounds {
         self.pose_bounds.in_pose(pose)

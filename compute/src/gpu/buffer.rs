@@ -164,9 +164,14 @@ impl<T: Pod> Arena<T> {
     /// Reserves a range and fills it.
     pub fn insert(&mut self, gpu: &Gpu, values: &[T]) -> Result<Range<u32>> {
         let range = self.allocate(gpu, values.len())?;
-        let offset = u64::from(range.start) * size_of::<T>() as u64;
-        gpu.queue.write_buffer(self.buffer(), offset, bytemuck::cast_slice(values));
+        self.write(gpu, range.start, values);
         Ok(range)
+    }
+
+    /// Fills a reserved range, before the next submitted work.
+    pub fn write(&self, gpu: &Gpu, start: u32, values: &[T]) {
+        let offset = u64::from(start) * size_of::<T>() as u64;
+        gpu.queue.write_buffer(self.buffer(), offset, bytemuck::cast_slice(values));
     }
 
     /// Takes a range back, for later allocations to use.

@@ -1,5 +1,7 @@
 //! Opening a device, and making resources on it.
 
+use std::{collections::BTreeMap, sync::Arc};
+
 use bytemuck::Pod;
 use glam::UVec2;
 use vsm_shaders::{Program, programs};
@@ -14,6 +16,8 @@ pub struct Gpu {
     pub device: wgpu::Device,
     /// Its queue.
     pub queue: wgpu::Queue,
+    /// WGSL to compile in place of the built-in programs of the same names.
+    sources: Arc<BTreeMap<String, String>>,
 }
 
 impl Gpu {
@@ -32,7 +36,14 @@ impl Gpu {
             most_bindings.unwrap_or(0) as u64,
             device.limits().max_storage_buffers_per_shader_stage.into(),
         )?;
-        Ok(Self { device, queue })
+        Ok(Self { device, queue, sources: Arc::default() })
+    }
+
+    /// The same device, compiling programs from `sources`. Those must bind what the built-in
+    /// programs of their names do.
+    #[must_use]
+    pub fn with_shaders(&self, sources: BTreeMap<String, String>) -> Self {
+        Self { sources: Arc::new(sources), ..self.clone() }
     }
 
     /// An instance set up for this library. wgpu's `WGPU_*` environment variables apply.
@@ -98,10 +109,14 @@ impl Gpu {
 
     /// Compiles one of this project's programs.
     pub fn shader(&self, program: &Program) -> wgpu::ShaderModule {
+        let edited = self.sources.get(program.name).filter(|source| *source != program.source);
         let descriptor = wgpu::ShaderModuleDescriptor {
             label: Some(program.name),
-            source: wgpu::ShaderSource::Wgsl(program.source.into()),
+            source: wgpu::ShaderSource::Wgsl(edited.map_or(program.source, String::as_str).into()),
         };
+        if edited.is_some() {
+            return self.device.create_shader_module(descriptor);
+        }
         let checks = wgpu::ShaderRuntimeChecks {
             force_loop_bounding: false,
             int_div_checks: false,

@@ -1,6 +1,6 @@
 //! Compute pipelines, bound by the names that their shaders use.
 
-use glam::UVec3;
+use glam::{UVec2, UVec3};
 use hashbrown::HashMap;
 use vsm_shaders::{Program, constants::GRID_WIDTH};
 
@@ -67,7 +67,7 @@ impl Bindings {
         }
     }
 
-    /// The size of all the buffers.
+    /// The size of all the buffers. Textures do not count.
     pub fn bytes(&self) -> u64 {
         let size = |resource: &Resource| match resource {
             Resource::Buffer(buffer) => buffer.size(),
@@ -110,55 +110,71 @@ fn find<'a>(sets: &[&'a Bindings], name: &str) -> &'a Resource {
     found.unwrap_or_else(|| panic!("nothing is bound to `{name}`"))
 }
 
-/// A compute pipeline. It makes a new bind group only when one of its resources is replaced.
-pub struct Kernel {
+/// A bind group that is made anew only when one of its resources is replaced.
+pub(super) struct BoundGroup {
     gpu: Gpu,
-    pipeline: wgpu::ComputePipeline,
-    wanted: &'static [(&'static str, u32)],
+    layout: wgpu::BindGroupLayout,
+    wanted: Vec<(&'static str, u32)>,
     bound: Option<(Vec<Resource>, wgpu::BindGroup)>,
 }
 
+impl BoundGroup {
+    pub fn new(gpu: &Gpu, program: &Program, layout: wgpu::BindGroupLayout) -> Self {
+        Self { gpu: gpu.clone(), layout, wanted: program.bindings(), bound: None }
+    }
+
+    pub fn get(&mut self, sets: &[&Bindings]) -> &wgpu::BindGroup {
+        let resources = || self.wanted.iter().map(|(name, _)| find(sets, name));
+        self.bound.take_if(|(bound, _)| !bound.iter().eq(resources()));
+        let (_, group) = self.bound.get_or_insert_with(|| {
+            let group = Bindings::group(&self.gpu, &self.layout, &self.wanted, sets);
+            (resources().cloned().collect(), group)
+        });
+        group
+    }
+}
+
+/// Of `overrides`, those that the program has.
+pub(super) fn constants_of<'a>(
+    program: &Program,
+    overrides: &[(&'a str, f64)],
+) -> Vec<(&'a str, f64)> {
+    overrides.iter().copied().filter(|(name, _)| program.overrides.contains(name)).collect()
+}
+
+/// A compute pipeline.
+pub struct Kernel {
+    pipeline: wgpu::ComputePipeline,
+    group: BoundGroup,
+}
+
 impl Kernel {
-    /// Compiles the entry point that is named after the program. Of `overrides`, it takes those
-    /// that the program has.
+    /// Compiles a program with one entry point. Of `overrides`, it takes those that it has.
     pub fn new(gpu: &Gpu, program: &Program, overrides: &[(&str, f64)]) -> Self {
-        let entry = program.entries.iter().find(|entry| entry.name == program.name);
-        let entry = entry.expect("a kernel's entry point is named after its file");
-        let mut constants = overrides.to_vec();
-        let tuning = std::env::var("VSM_TUNE").unwrap_or_default(); // TUNE
-        constants.extend(
-            tuning
-                .split(',')
-                .filter_map(|kv| kv.split_once('='))
-                .map(|(k, v)| (k, v.parse::<f64>().unwrap())),
-        ); // TUNE
-        constants.retain(|(name, _)| program.overrides.contains(name));
         let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(program.name),
             layout: None,
             module: &gpu.shader(program),
-            entry_point: Some(entry.name),
+            entry_point: None,
             compilation_options: wgpu::PipelineCompilationOptions {
-                constants: &constants,
+                constants: &constants_of(program, overrides),
                 // The kernels write their workgroup memory before they read it.
                 zero_initialize_workgroup_memory: false,
             },
             cache: None,
         });
-        Self { gpu: gpu.clone(), pipeline, wanted: entry.bindings, bound: None }
+        Self { group: BoundGroup::new(gpu, program, pipeline.get_bind_group_layout(0)), pipeline }
     }
 
     pub(super) fn bind(&mut self, pass: &mut wgpu::ComputePass, sets: &[&Bindings]) {
-        let resources = || self.wanted.iter().map(|(name, _)| find(sets, name));
-        self.bound.take_if(|(bound, _)| !bound.iter().eq(resources()));
-        let (_, group) = self.bound.get_or_insert_with(|| {
-            let layout = self.pipeline.get_bind_group_layout(0);
-            let group = Bindings::group(&self.gpu, &layout, self.wanted, sets);
-            (resources().cloned().collect(), group)
-        });
         pass.set_pipeline(&self.pipeline);
-        pass.set_bind_group(0, &*group, &[]);
+        pass.set_bind_group(0, self.group.get(sets), &[]);
     }
+}
+
+/// The dispatch for an image in workgroups that each take `per_group` pixels.
+pub fn image_grid(size: UVec2, per_group: UVec2) -> UVec3 {
+    ((size + per_group - 1) / per_group).extend(1)
 }
 
 /// The dispatch for `items` in workgroups of `per_group`, as the shaders' `group_number` counts.

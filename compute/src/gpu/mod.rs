@@ -3,6 +3,7 @@
 mod buffer;
 mod device;
 mod kernel;
+mod painter;
 mod profiler;
 mod readback;
 mod recorder;
@@ -10,7 +11,8 @@ pub mod tracy;
 
 pub use buffer::{Arena, List, Uploader};
 pub use device::Gpu;
-pub use kernel::{Bindings, Kernel, Resource, grid};
+pub use kernel::{Bindings, Kernel, Resource, grid, image_grid};
+pub use painter::{PaintState, Painter, cleared, texture_bytes};
 pub use profiler::{Profiler, Timing};
 pub use readback::Readback;
 pub use recorder::{ComputePass, Recorder};

@@ -1,6 +1,6 @@
 //! GPU timers, read without blocking.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use wgpu_profiler::{GpuProfiler, GpuProfilerSettings, GpuTimerQueryResult};
 
@@ -21,6 +21,15 @@ impl Timing {
     /// The span's length.
     pub fn milliseconds(&self) -> f64 {
         (self.seconds.end - self.seconds.start) * 1e3
+    }
+
+    /// The length of each stage inside it, with those of one name added up.
+    pub fn stage_milliseconds(&self) -> BTreeMap<String, f64> {
+        let mut stages = BTreeMap::new();
+        for stage in &self.stages {
+            *stages.entry(stage.name.clone()).or_default() += stage.milliseconds();
+        }
+        stages
     }
 
     fn list(results: Vec<GpuTimerQueryResult>) -> Vec<Self> {

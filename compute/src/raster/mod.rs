@@ -4,6 +4,7 @@
 //! `raster::schedule` shader module. [`PageRaster::draw`] then clears, culls and rasterises, all
 //! sized on the GPU, so the work follows the dirty pages.
 
+mod hardware;
 mod lists;
 mod pool;
 
@@ -14,10 +15,10 @@ use vsm_shaders::{
     types::{DirtyPage, DirtyTotals, Rect, View},
 };
 
-use self::lists::WorkLists;
+use self::{hardware::HardwareRaster, lists::WorkLists};
 use crate::{
     Result,
-    gpu::{Bindings, ComputePass, Gpu, Kernel, Uploader},
+    gpu::{Bindings, ComputePass, Gpu, Kernel, Recorder, Uploader},
 };
 pub use lists::RasterDemand;
 pub use pool::PoolLayout;
@@ -34,18 +35,43 @@ pub struct RasterLayout {
     /// Fixes the length of the work lists, which otherwise follows demand. Lists that are too
     /// short cost time and change no result.
     pub list_capacity: Option<u32>,
+    /// Whether the fixed-function rasteriser draws the clusters, in place of compute shaders.
+    pub uses_hardware: bool,
+    /// Whether a texel counts its fragments, in place of holding their depth.
+    pub counts_overdraw: bool,
 }
 
-/// The compute rasteriser with its culling. Its buffers are in the [`Bindings`] it was made with.
+impl RasterLayout {
+    /// The pipeline constants of every kernel that uses pages.
+    pub fn overrides(&self, gpu: &Gpu) -> Vec<(&'static str, f64)> {
+        let limits = gpu.device.limits();
+        let widest =
+            limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+        let own = [
+            ("BINS_INTO_TILES", self.uses_hardware.into()),
+            ("COUNTS_OVERDRAW", self.counts_overdraw.into()),
+            ("TEAM_SIZE", widest.min(1024).into()),
+        ];
+        self.pool.overrides().into_iter().chain(own).collect()
+    }
+}
+
+enum Backend {
+    Compute(Kernel),
+    Hardware(Box<HardwareRaster>),
+}
+
+/// A rasteriser with its culling. Its buffers are in the [`Bindings`] it was made with.
 pub struct PageRaster {
     lists: WorkLists,
     totals: wgpu::Buffer,
     clear: Kernel,
     cull_parts: Kernel,
     cull_clusters: Kernel,
-    raster_clusters: Kernel,
+    backend: Backend,
     spill: Kernel,
     raster_strips: Kernel,
+    bound_pages: Kernel,
 }
 
 impl PageRaster {
@@ -60,16 +86,23 @@ impl PageRaster {
             .create::<Rect>(gpu, "dirty_rects", layout.views)?
             .create::<u32>(gpu, "dirty_pyramid", layout.entries / 8)?
             .create::<u32>(gpu, "draw_targets", layout.entries)?;
-        let kernel = |program| Kernel::new(gpu, program, &layout.pool.overrides());
+        let overrides = layout.overrides(gpu);
+        let kernel = |program| Kernel::new(gpu, program, &overrides);
         Ok(Self {
             lists: WorkLists::new(gpu, layout, bindings)?,
             totals: bindings.buffer("dirty_totals").clone(),
             clear: kernel(&programs::CLEAR),
             cull_parts: kernel(&programs::CULL_PARTS),
             cull_clusters: kernel(&programs::CULL_CLUSTERS),
-            raster_clusters: kernel(&programs::RASTER_CLUSTERS),
+            backend: match layout.uses_hardware {
+                true => {
+                    Backend::Hardware(Box::new(HardwareRaster::new(gpu, &overrides, bindings)?))
+                }
+                false => Backend::Compute(kernel(&programs::RASTER_CLUSTERS)),
+            },
             spill: kernel(&programs::SPILL),
             raster_strips: kernel(&programs::RASTER_STRIPS),
+            bound_pages: kernel(&programs::BOUND_PAGES),
         })
     }
 
@@ -85,9 +118,18 @@ impl PageRaster {
         self.lists.prepare(part_count, demand, bindings, uploader, encoder)
     }
 
-    /// Draws the pages that were scheduled earlier in the pass.
-    pub fn draw(&mut self, pass: &mut ComputePass) {
+    /// Runs `schedule`, draws the pages that it lists, and runs `read`. With the compute back end,
+    /// all of that is one pass.
+    pub fn draw(
+        &mut self,
+        recorder: &mut Recorder,
+        sets: &[&Bindings],
+        schedule: impl FnOnce(&mut ComputePass),
+        read: impl FnOnce(&mut Self, &mut ComputePass),
+    ) {
         let (totals, queues) = (&self.totals, &self.lists.queues);
+        let mut pass = recorder.compute(sets);
+        schedule(&mut pass);
         pass.dispatch_indirect(
             "clear",
             [(&mut self.clear, totals, offset_of!(DirtyTotals, clear_grid))],
@@ -99,10 +141,36 @@ impl PageRaster {
                 (&mut self.cull_clusters, &queues.parts, 0),
             ],
         );
-        pass.dispatch_indirect(
-            "raster",
-            [(&mut self.raster_clusters, &queues.clusters, 0), (&mut self.spill, &queues.spill, 0)],
-        );
+        let spill = (&mut self.spill, &queues.spill, 0);
+        match &mut self.backend {
+            Backend::Compute(kernel) => {
+                pass.dispatch_indirect("raster", [(kernel, &queues.clusters, 0), spill])
+            }
+            Backend::Hardware(hardware) => {
+                hardware.count(&mut pass);
+                drop(pass);
+                hardware.draw(recorder, sets);
+                pass = recorder.compute(sets);
+                pass.dispatch_indirect("raster", [spill]);
+            }
+        }
         pass.dispatch_indirect("raster_large", [(&mut self.raster_strips, &queues.strips, 0)]);
+        read(self, &mut pass);
+    }
+
+    /// Brings `page_bounds` up to date with the pages just drawn.
+    pub fn bound_pages(&mut self, pass: &mut ComputePass) {
+        pass.dispatch_indirect(
+            "bound",
+            [(&mut self.bound_pages, &self.totals, offset_of!(DirtyTotals, page_grid))],
+        );
+    }
+
+    /// The memory that it holds outside its bindings.
+    pub fn texture_bytes(&self) -> u64 {
+        match &self.backend {
+            Backend::Compute(_) => 0,
+            Backend::Hardware(hardware) => hardware.bytes(),
+        }
     }
 }

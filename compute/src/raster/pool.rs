@@ -1,5 +1,9 @@
 //! The buffers that hold physical pages.
 
+use std::ops::Range;
+
+use vsm_shaders::constants::CELL_SHIFT;
+
 use crate::{
     Error, Result,
     gpu::{Bindings, Gpu},
@@ -41,9 +45,8 @@ impl PoolLayout {
         u64::from(self.pages) << (2 * self.page_shift)
     }
 
-    /// The pipeline constants of every kernel that uses pages.
-    pub fn overrides(&self) -> Vec<(&'static str, f64)> {
-        vec![
+    pub(super) fn overrides(&self) -> [(&'static str, f64); 3] {
+        [
             ("PAGE_SHIFT", self.page_shift.into()),
             ("POOL_SHIFT", self.binding_shift.into()),
             ("POOL_BINDINGS", self.texels().div_ceil(1 << self.binding_shift) as f64),
@@ -58,7 +61,40 @@ impl PoolLayout {
                 .min(1 << self.binding_shift);
             bindings.create::<[u32; 4]>(gpu, name, texels as u32 / 4)?;
         }
+        // A page has a cell for every 8² texels, and the coarser cells above those.
+        let cells = (4 << (2 * (self.page_shift - CELL_SHIFT))) / 3;
+        bindings.create::<[u32; 2]>(gpu, "page_bounds", self.pages * cells)?;
         Ok(())
+    }
+
+    /// The buffer that holds a page, counted from zero, and the byte at which the page starts.
+    fn locate<'a>(&self, bindings: &'a Bindings, page: u32) -> (&'a wgpu::Buffer, u64) {
+        let texel = u64::from(page) << (2 * self.page_shift);
+        (
+            bindings.buffer(NAMES[(texel >> self.binding_shift) as usize]),
+            4 * (texel % (1 << self.binding_shift)),
+        )
+    }
+
+    /// Waits for the GPU and reads some pages, counted from zero, one after another.
+    pub fn read_pages(
+        &self,
+        gpu: &Gpu,
+        bindings: &Bindings,
+        pages: Range<u32>,
+    ) -> Result<Vec<u32>> {
+        let buffers = NAMES.iter().map(|name| gpu.read_buffer::<u32>(bindings.buffer(name)));
+        let [start, end] =
+            [pages.start, pages.end].map(|page| (page as usize) << (2 * self.page_shift));
+        Ok(buffers.collect::<Result<Vec<_>>>()?.concat()[start..end].to_vec())
+    }
+
+    /// Replaces the pages from `first` on, before the next submitted work.
+    pub fn write_pages(&self, gpu: &Gpu, bindings: &Bindings, first: u32, texels: &[u32]) {
+        for (page, texels) in (first..).zip(texels.chunks(1 << (2 * self.page_shift))) {
+            let (buffer, offset) = self.locate(bindings, page);
+            gpu.queue.write_buffer(buffer, offset, bytemuck::cast_slice(texels));
+        }
     }
 }
 

@@ -38,6 +38,7 @@ pub struct Changes {
     /// The last commit that changed anything, and the last such commit before this one.
     last_change: u64,
     earlier_change: u64,
+    last_static_change: u64,
 }
 
 impl Changes {
@@ -47,6 +48,7 @@ impl Changes {
             boxes: 0,
             last_change: 0,
             earlier_change: 0,
+            last_static_change: 0,
         }
     }
 
@@ -58,6 +60,11 @@ impl Changes {
     /// Whether the scene is still as it was at `seen`.
     pub fn are_none_since(&self, seen: Revision) -> bool {
         seen.scene == self.revision.scene && self.last_change <= seen.commit
+    }
+
+    /// Whether the static casters are still as they were at `seen`.
+    pub fn are_none_static_since(&self, seen: Revision) -> bool {
+        seen.scene == self.revision.scene && self.last_static_change <= seen.commit
     }
 
     fn begin_commit(&mut self) {
@@ -76,7 +83,7 @@ pub(super) struct Drawn {
     instance: Instance,
     /// Its box, with no flags.
     outline: Change,
-    is_moving: bool,
+    pub is_moving: bool,
 }
 
 impl Drawn {
@@ -179,6 +186,9 @@ impl Scene {
             self.uploads.parts.free(parts);
         }
         self.changes.boxes = batch.changes.len() as u32;
+        if batch.changes.iter().any(|change| change.flags & STATIC_CHANGED != 0) {
+            self.changes.last_static_change = self.changes.revision.commit;
+        }
         self.upload(recorder, &batch)
     }
 

@@ -62,8 +62,21 @@ pub struct SceneMesh {
     pub pose: Pose,
     /// A box around it in that pose.
     pub bounds: Bounds,
-    stored: StoredMesh,
+    pub(crate) stored: StoredMesh,
     instances: HashSet<InstanceId>,
+}
+
+/// An instance as the GPU has it.
+#[derive(Clone, Copy, Debug)]
+pub struct Caster<'a> {
+    /// The instance.
+    pub instance: &'a Instance,
+    /// Its mesh.
+    pub mesh: &'a SceneMesh,
+    /// Whether it has moved or deformed lately.
+    pub is_moving: bool,
+    /// Its slots in the `parts` buffer start here: one for each of its mesh's chunks.
+    pub first_part: u32,
 }
 
 struct Placed {
@@ -235,6 +248,25 @@ impl Scene {
         instances
             .filter(|instance| instance.visible)
             .map(|instance| (instance, &self.meshes[instance.mesh]))
+    }
+
+    /// Every instance that casts, as of the last commit.
+    pub fn casters(&self) -> impl Iterator<Item = Caster<'_>> {
+        self.instances.values().filter_map(|placed| self.caster(placed))
+    }
+
+    /// Those of them that count as moving.
+    pub fn movers(&self) -> impl Iterator<Item = Caster<'_>> {
+        self.movers.iter().filter_map(|&id| self.caster(self.instances.get(id)?))
+    }
+
+    fn caster<'a>(&'a self, placed: &'a Placed) -> Option<Caster<'a>> {
+        placed.drawn.map(|drawn| Caster {
+            instance: &placed.instance,
+            mesh: &self.meshes[placed.instance.mesh],
+            is_moving: drawn.is_moving,
+            first_part: placed.parts.start,
+        })
     }
 
     /// A box around everything visible, as of the last commit. It may lag when the scene shrinks.

@@ -15,12 +15,14 @@ use crate::{
 
 /// Where one mesh lies in the store's buffers.
 #[derive(Debug, Default)]
-pub(super) struct StoredMesh {
+pub(crate) struct StoredMesh {
     pub chunks: Range<u32>,
     pub clusters: Range<u32>,
     pub positions: Range<u32>,
     pub rest_vertices: Range<u32>,
-    cutout_vertices: Range<u32>,
+    pub cutout_vertices: Range<u32>,
+    /// Where its alpha map starts, and its cutoff.
+    pub cutout: Option<(u32, f32)>,
     triangles: Range<u32>,
     alpha_map: Option<Arc<AlphaMap>>,
 }
@@ -76,16 +78,15 @@ impl MeshStore {
         if !mesh.rig.is_rigid() {
             stored.rest_vertices = self.rest_vertices.insert(gpu, &mesh.rest_words(vertices()))?;
         }
-        let mut cutout_at = None;
         if let Some(cutout) = &mesh.cutout {
             let values =
                 vertices().map(|v| cutout.uvs[v as usize].extend(cutout.factors[v as usize]));
             stored.cutout_vertices = insert(&mut self.cutout_vertices, gpu, values)?;
-            cutout_at = Some((self.share_map(gpu, &cutout.map)?, cutout.cutoff));
+            stored.cutout = Some((self.share_map(gpu, &cutout.map)?, cutout.cutoff));
             stored.alpha_map = Some(cutout.map.clone());
         }
         let clusters = prepared.clusters.iter().map(|cluster| {
-            let (alpha_map, cutoff) = cutout_at.unwrap_or((cluster.alpha_map, 0.0));
+            let (alpha_map, cutoff) = stored.cutout.unwrap_or((cluster.alpha_map, 0.0));
             Cluster {
                 first_vertex: cluster.first_vertex + stored.positions.start,
                 first_cutout_vertex: cluster.first_vertex + stored.cutout_vertices.start,

@@ -131,7 +131,7 @@ fn read_node(document: &Document, index: usize, parent: Option<usize>) -> Result
         .transpose()?
         .and_then(|mesh| mesh.weights.as_ref());
     let weights = node.weights.as_ref().or(mesh_weights).cloned().unwrap_or_default();
-    Ok(Node { parent, transform, weights })
+    Ok(Node { name: node.name.clone().unwrap_or_default(), parent, transform, weights })
 }
 
 fn affine(columns: [f64; 16]) -> DAffine3 {

@@ -8,13 +8,25 @@ struct Shading {
     to_sun: vec3f,
     // Haze per unit of distance.
     haze: f32,
+    // What is left of the light in full shadow.
+    shadow_tint: vec3f,
+    // Columns from this one on show the second method.
+    wipe: u32,
+    // For each method, the colour of its decal, and whether it has one.
+    decals: array<vec4f, 2>,
+    shows_mask: u32,
+    has_overlay: u32,
 }
 
 var<uniform> shading: Shading;
 var camera_depth: texture_depth_2d;
 var shading_normals: texture_2d<f32>;
 var albedos: texture_2d<f32>;
-var visibilities: texture_2d<f32>;
+var first_mask: texture_2d<f32>;
+var second_mask: texture_2d<f32>;
+var first_decal: texture_2d<f32>;
+var second_decal: texture_2d<f32>;
+var overlay: texture_2d<f32>;
 var picture: texture_storage_2d<rgba8unorm, write>;
 
 const ZENITH = vec3f(0.16, 0.33, 0.72);
@@ -44,6 +56,26 @@ fn display_color(radiance: vec3f) -> vec3f {
     return select(1.055 * pow(compressed, vec3f(1 / 2.4)) - 0.055, 12.92 * compressed, compressed < vec3f(0.0031308));
 }
 
+fn visibility_at(pixel: vec2u) -> f32 {
+    if pixel.x < shading.wipe {
+        return textureLoad(first_mask, pixel, 0).x;
+    }
+    return textureLoad(second_mask, pixel, 0).x;
+}
+
+// What the shadows leave of the light.
+fn transmission(pixel: vec2u) -> vec3f {
+    let is_second = pixel.x >= shading.wipe;
+    let decal = shading.decals[u32(is_second)];
+    if decal.a != 0 {
+        let coverage = select(textureLoad(first_decal, pixel, 0), textureLoad(second_decal, pixel, 0), is_second);
+        if coverage.r != 0 {
+            return mix(vec3f(1), decal.rgb, coverage.g);
+        }
+    }
+    return mix(shading.shadow_tint, vec3f(1), visibility_at(pixel));
+}
+
 @compute @workgroup_size(SHADE_GROUP, SHADE_GROUP)
 fn shade(@builtin(global_invocation_id) id: vec3u) {
     let pixel = id.xy;
@@ -57,9 +89,15 @@ fn shade(@builtin(global_invocation_id) id: vec3u) {
     var radiance = sky_color(normalize(position.xyz));
     if depth != 0 {
         let normal = normalize(textureLoad(shading_normals, pixel, 0).xyz * 2 - 1);
-        let direct = saturate(dot(normal, shading.to_sun)) * textureLoad(visibilities, pixel, 0).x;
+        let direct = saturate(dot(normal, shading.to_sun)) * transmission(pixel);
         let lit = textureLoad(albedos, pixel, 0).rgb * (direct * sun_color() + ambient_light(normal));
         radiance = mix(radiance, lit, exp(-shading.haze * length(position.xyz) / position.w));
     }
-    textureStore(picture, pixel, vec4f(display_color(radiance), 1));
+    var color = select(display_color(radiance), vec3f(visibility_at(pixel)), shading.shows_mask != 0);
+    if shading.has_overlay != 0 {
+        // The picture turns grey, so that the only colours are those of the legend.
+        let over = textureLoad(overlay, pixel, 0);
+        color = mix(vec3f(dot(color, vec3f(0.3, 0.55, 0.15))), over.rgb, over.a);
+    }
+    textureStore(picture, pixel, vec4f(color, 1));
 }

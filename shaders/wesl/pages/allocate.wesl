@@ -3,33 +3,16 @@
 import package::pages::{
     cover::{choose_cover, granted},
     invalidate::{MOVING_PRESENT, changes_at},
+    report::{PageCounters, page_report},
     requests::{request_count, requests},
     slots::{SLOT_BASE, SLOT_MOVING, Slot, gather_free, page_table, release_idle_moving, retire, slots, take_free_page},
     table::{ENTRY_GRANTED, ENTRY_MIXED, PHYSICAL_BITS, base_of, is_fallback, moving_of, paging},
     team::{TEAM_SIZE, team_barrier, team_sum},
 };
 import package::raster::{
-    schedule::{RasterDemand, begin_schedule, end_schedule, raster_demand, schedule_page},
+    schedule::{begin_schedule, end_schedule, raster_demand, schedule_page},
     view::{PAGE_SHIFT, id_entry, id_page, id_view},
 };
-
-struct PageCounters {
-    requested: u32,
-    resident: u32,
-    rendered: u32,
-    evicted: u32,
-    overflow: u32,
-    moving: u32,
-    rendered_moving_only: u32,
-}
-
-// What the CPU reads back, in one small copy.
-struct PageReport {
-    pages: PageCounters,
-    last_raster: RasterDemand,
-}
-
-var<storage, read_write> page_report: PageReport;
 
 var<workgroup> shared_count: u32;
 var<workgroup> moving_tickets: atomic<u32>;

@@ -6,7 +6,7 @@ import package::pages::{
     table::{is_fallback, levels, page_at, paging, texel_position, view_for_distance},
 };
 import package::raster::view::{in_window, page_id};
-import package::shadow::receiver::{camera_depth, frame, light_position};
+import package::shadow::receiver::{camera_depth, frame, light_position, widest_penumbra};
 
 const MARK_GROUP: u32 = 16;
 // Each lane marks this many rows.
@@ -25,6 +25,17 @@ fn request_once(view: u32, page: vec2i) {
     }
 }
 
+fn mark_square(view: u32, texel: vec2f, reach: f32) {
+    let low = page_at(texel - reach);
+    let high = page_at(texel + reach);
+    request_once(view, low);
+    if any(low != high) {
+        request_once(view, vec2i(high.x, low.y));
+        request_once(view, vec2i(low.x, high.y));
+        request_once(view, high);
+    }
+}
+
 fn mark_position(wanted: u32, position: vec3f) {
     var view = wanted;
     var texel = texel_position(view, position).xy;
@@ -32,13 +43,20 @@ fn mark_position(wanted: u32, position: vec3f) {
         view = levels[view].coarser;
         texel = texel_position(view, position).xy;
     }
-    let low = page_at(texel - paging.reach);
-    let high = page_at(texel + paging.reach);
-    request_once(view, low);
-    if any(low != high) {
-        request_once(view, vec2i(high.x, low.y));
-        request_once(view, vec2i(low.x, high.y));
-        request_once(view, high);
+    if paging.cone_reach == 0 {
+        mark_square(view, texel, paging.reach);
+        return;
+    }
+    // The part of a penumbra that is too wide for one level is read from the next.
+    let widest = widest_penumbra(position) * (1 + DISTANCE_DOUBT);
+    loop {
+        let reach = widest * levels[view].texels_per_unit;
+        mark_square(view, texel, min(reach, paging.cone_reach) + paging.reach);
+        if reach <= paging.cone_reach || is_fallback(view) || is_fallback(levels[view].coarser) {
+            break;
+        }
+        view = levels[view].coarser;
+        texel = texel_position(view, position).xy;
     }
 }
 

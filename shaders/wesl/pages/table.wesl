@@ -35,17 +35,25 @@ struct Level {
     rank: u32,
     // Whether its pages were drawn under another projection.
     flush: u32,
+    // For a cascade: it serves the sphere of this many texels around its anchor.
+    radius: f32,
 }
 
 struct Paging {
+    // Where distances count from, in the light's frame: the camera, unless the pages are frozen.
+    level_origin: vec3f,
     // A pixel wants the level whose exponent is floor(log2(distance × level_scale)).
     level_scale: f32,
     finest_exponent: i32,
     level_count: i32,
     // Levels lie in a ring, so that each keeps its view and pages when the range shifts.
     finest_view: u32,
-    // How far the filter reads from a receiver, in texels.
+    // How far the filter reads from a receiver, in texels, whatever the light's size.
     reach: f32,
+    // The widest penumbra, in texels from its centre, that a level serves. Zero for a filter with none.
+    cone_reach: f32,
+    // The share of a cascade's radius over which it fades into the next.
+    blend: f32,
     // Counts the frames drawn.
     clock: u32,
     pool_pages: u32,

@@ -3,20 +3,22 @@
 // Each view has a pyramid over its table. A word holds 4×4 cells for the static layer in its low
 // half and for the moving layer in its high half. A cell of mip m covers 2^m pages on a side.
 
-import package::raster::view::{Rect, is_empty, pages_of, texels_of, views, box_texels, wrap_page};
+import package::raster::view::{Rect, is_empty, pages_of, texels_of, views, wrap_page};
 
 struct DirtyTotals {
-    // Indirect arguments of `clear`, and of `cull_parts`.
+    // Indirect arguments of `clear`, of `cull_parts`, and of `bound_pages`.
     clear_grid: vec3u,
     pages: u32,
     cull_grid: vec3u,
     views: u32,
+    page_grid: vec3u,
 }
 
 struct DirtyPage {
     id: u32,
-    // The physical pages to clear, one in each half.
+    // The physical pages to clear, and those whose content changes. One in each half.
     clear: u32,
+    written: u32,
 }
 
 var<storage> dirty_totals: DirtyTotals;
@@ -65,8 +67,4 @@ fn touches_dirty(view: u32, layer: u32, texels: Rect) -> bool {
 
 fn dirty_texels(view: u32) -> Rect {
     return texels_of(dirty_rects[view]);
-}
-
-fn box_touches_dirty(view: u32, layer: u32, rows: mat3x4f, center: vec3f, half_size: vec3f) -> bool {
-    return touches_dirty(view, layer, box_texels(rows, center, half_size, dirty_texels(view)));
 }

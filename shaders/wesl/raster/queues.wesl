@@ -1,6 +1,6 @@
 // The lists that carry work from culling to the rasteriser, as their producers see them.
 
-import package::geometry::grid::{Queue, grid_rows};
+import package::geometry::{grid::{Queue, grid_rows}, scene::CHUNK_SIZE};
 
 const CULL_GROUP: u32 = 64;
 
@@ -20,8 +20,23 @@ struct VisiblePart {
 
 struct VisibleCluster {
     part: u32,
-    // The view in the high half, and the cluster's number within its chunk in the low half.
+    // The view in the high half. In the low half, from the bottom: the cluster's number within its
+    // chunk, and for the hardware rasteriser the column and the row of a tile.
     view_cluster: u32,
+}
+
+// The hardware rasteriser's target has 2^TILE_SHIFT texels on a side. A view is drawn as tiles of
+// that size, which count from the corner of its dirty pages.
+const TILE_SHIFT: u32 = 11;
+const TILE_BITS: u32 = 5;
+
+fn visible_cluster(part: u32, view: u32, number: u32, tile: vec2i) -> VisibleCluster {
+    return VisibleCluster(part, (view << 16) | (u32((tile.y << TILE_BITS) | tile.x) * CHUNK_SIZE + number));
+}
+
+fn tile_of(item: VisibleCluster) -> vec2i {
+    let both = (item.view_cluster & 0xffff) / CHUNK_SIZE;
+    return vec2i(vec2u(both & ((1u << TILE_BITS) - 1), both >> TILE_BITS));
 }
 
 var<uniform> raster_setup: RasterSetup;

@@ -52,11 +52,25 @@ fn begin_schedule(lane: u32, lanes: u32) {
     }
 }
 
+// In place of `begin_schedule`, to draw the same pages as the last frame did.
+fn keep_schedule(lane: u32) {
+    if lane == 0 {
+        atomicStore(&scheduled_pages, dirty_totals.pages);
+        atomicStore(&scheduled_views, dirty_totals.views);
+    }
+}
+
+// Lists a page that was filled by other means, so that its depth bounds are found.
+fn schedule_filled_page(id: u32, physical: u32) {
+    dirty_pages[atomicAdd(&scheduled_pages, 1)] = DirtyPage(id, 0, physical);
+}
+
 // `draw` and `clear` give a physical page, or zero, for the static and for the moving layer.
 fn schedule_page(id: u32, draw: vec2u, clear: vec2u) {
     let view = id_view(id);
     let page = id_page(id);
-    dirty_pages[atomicAdd(&scheduled_pages, 1)] = DirtyPage(id, clear.x | (clear.y << 16));
+    let written = draw.x | (select(draw.y, 0, draw.x == draw.y) << 16);
+    dirty_pages[atomicAdd(&scheduled_pages, 1)] = DirtyPage(id, clear.x | (clear.y << 16), written);
     draw_targets[id_entry(id)] = draw.x | (draw.y << 16);
 
     let layers = u32(draw.x != 0) | (u32(draw.y != 0) << 16);
@@ -101,6 +115,7 @@ fn end_schedule(page_shift: u32) -> u32 {
         pages,
         vec3u(min(part_groups, GRID_WIDTH), grid_rows(part_groups), view_count),
         view_count,
+        vec3u(pages, 1, 1),
     );
     atomicStore(&part_queue.rows, 0);
     atomicStore(&part_queue.demand, 0);

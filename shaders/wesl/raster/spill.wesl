@@ -4,9 +4,9 @@
 import package::geometry::{grid::group_number, scene::{CLUSTER_SIZE, chunks, parts}};
 import package::raster::{
     cluster::draw_cluster,
-    dirty::{dirty_totals, dirty_views},
+    dirty::{dirty_totals, dirty_views, touches_dirty},
     queues::raster_setup,
-    visible::{cluster_is_visible, part_is_visible},
+    visible::{cluster_texels, part_is_visible},
 };
 
 @compute @workgroup_size(CLUSTER_SIZE)
@@ -21,7 +21,7 @@ fn spill(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
             continue;
         }
         for (var number = 0u; number < chunks[part.chunk_layer >> 1].cluster_count; number++) {
-            if cluster_is_visible(part, view, number) {
+            if touches_dirty(view, part.chunk_layer & 1, cluster_texels(part, view, number)) {
                 draw_cluster(part, view, number, lane);
                 workgroupBarrier();
             }

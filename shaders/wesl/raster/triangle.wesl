@@ -43,9 +43,23 @@ var<storage, read_write> pool_1: array<atomic<u32>>;
 var<storage, read_write> pool_2: array<atomic<u32>>;
 var<storage, read_write> pool_3: array<atomic<u32>>;
 
+// For the overdraw view: a texel counts its fragments, and holds no depth.
+override COUNTS_OVERDRAW: bool = false;
+
+fn count_fragment(at: vec2u) {
+    switch at.x {
+        case 0: { atomicAdd(&pool_0[at.y], 1); }
+        case 1: { atomicAdd(&pool_1[at.y], 1); }
+        case 2: { atomicAdd(&pool_2[at.y], 1); }
+        default: { atomicAdd(&pool_3[at.y], 1); }
+    }
+}
+
 fn keep_nearest(address: u32, key: u32) {
     let at = split_address(address);
-    if at.x == 0 {
+    if COUNTS_OVERDRAW {
+        count_fragment(at);
+    } else if at.x == 0 {
         atomicMax(&pool_0[at.y], key);
     } else if at.x == 1 || POOL_BINDINGS == 2 {
         atomicMax(&pool_1[at.y], key);

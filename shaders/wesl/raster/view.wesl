@@ -23,7 +23,10 @@ struct View {
     // Pages along a side of the window.
     window_size: i32,
     anchor_high: vec3f,
+    // In texels: how far each triangle is pushed away from the viewer, and along its own normal.
+    depth_bias: f32,
     anchor_low: vec3f,
+    normal_offset: f32,
     window_origin: vec2i,
 }
 

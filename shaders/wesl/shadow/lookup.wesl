@@ -1,7 +1,7 @@
 // Reads a shadow map through its page table, and compares it with a receiver.
 
 import package::geometry::grid::NONE;
-import package::pages::table::{ENTRY_GRANTED, base_of, levels, moving_of, page_at, texel_position};
+import package::pages::table::{ENTRY_GRANTED, base_of, levels, moving_of, page_at, paging, texel_position, view_for_distance};
 import package::raster::{
     pool::{key_depth, load_texel, texel_address},
     view::{PAGE_SHIFT, entry_of, in_window},
@@ -32,6 +32,30 @@ fn granted_entry(view: u32, page: vec2i) -> u32 {
     return select(0, entry, in_window(view, page) && (entry & ENTRY_GRANTED) != 0);
 }
 
+// Whether the levels are cascades, chosen by their spheres, and not a clipmap's, chosen by distance.
+override CASCADED: bool;
+
+// Where a position lies in a cascade's sphere: 0 at its centre, and 1 on its surface.
+fn depth_in_sphere(view: u32, position: vec3f) -> f32 {
+    return length(texel_position(view, position)) / levels[view].radius;
+}
+
+// The first cascade from `first` on whose sphere holds the position, or NONE.
+fn cascade_around(first: u32, position: vec3f) -> u32 {
+    var view = first;
+    while view != NONE && depth_in_sphere(view, position) > 1 {
+        view = levels[view].coarser;
+    }
+    return view;
+}
+
+fn wanted_view(position: vec3f) -> u32 {
+    if CASCADED {
+        return cascade_around(0, position);
+    }
+    return view_for_distance(distance(position, paging.level_origin));
+}
+
 // Goes up from the wanted level to the first that has the receiver's page.
 fn find_site(receiver: Receiver, wanted: u32) -> Site {
     var site = Site(wanted, vec3f(), receiver.slope, vec2i(), 0);
@@ -54,17 +78,15 @@ fn key_in_page(entry: u32, texel: vec2i) -> u32 {
     return key;
 }
 
-// How far up a slope, in texels, the receiver's plane is trusted to go on.
-const TRUSTED_RISE: f32 = 2;
-// The weight of a comparison that decides nothing.
-const UNSURE: f32 = 1e-3;
+// A texel as the receiver sees it, in texels.
+struct Tap {
+    // Above the receiver. Negative for an empty texel.
+    height: f32,
+    // How far the receiver's own plane has risen there.
+    rise: f32,
+}
 
-// Compares a texel with the receiver. Returns the weight of "lit", and the weight in all.
-//
-// A texel shadows the receiver if it is above both the receiver and the receiver's plane. On a
-// slope, it may be above the receiver alone. That can be the receiver's own surface, or one that
-// joins it as a roof does a wall, from either side. Then the other taps decide.
-fn compare_texel(site: Site, wanted: vec2i) -> vec2f {
+fn tap_texel(site: Site, wanted: vec2i) -> Tap {
     var texel = wanted;
     var entry = site.entry;
     if any(texel >> vec2u(PAGE_SHIFT) != site.page) {
@@ -76,21 +98,50 @@ fn compare_texel(site: Site, wanted: vec2i) -> vec2f {
         }
     }
     let key = key_in_page(entry, texel);
-    let height = select(key_depth(key) - site.position.z, -1.0, key == 0);
-    let rise = dot(site.slope, vec2f(texel) - site.position.xy);
-    let margin = BIAS_CONSTANT + BIAS_SLOPE * (abs(site.slope.x) + abs(site.slope.y));
-    if height > max(rise, 0) + margin {
-        return vec2f(0, 1);
-    }
-    return vec2f(select(1, UNSURE, height > margin && (height < rise - margin || height > TRUSTED_RISE)));
+    return Tap(select(key_depth(key) - site.position.z, -1.0, key == 0), dot(site.slope, vec2f(texel) - site.position.xy));
 }
 
-// The four comparisons around a point, weighted bilinearly.
-fn compare_bilinear(site: Site, at: vec2f) -> f32 {
+fn tap_nearest(site: Site, offset: vec2f) -> Tap {
+    return tap_texel(site, vec2i(floor(site.position.xy + offset + 0.5)));
+}
+
+fn bias_at(site: Site) -> f32 {
+    return BIAS_CONSTANT + BIAS_SLOPE * (abs(site.slope.x) + abs(site.slope.y));
+}
+
+// A texel shadows the receiver if it is above both the receiver and the receiver's plane.
+fn blocks(site: Site, tap: Tap) -> bool {
+    return tap.height > max(tap.rise, 0) + bias_at(site);
+}
+
+// How far up a slope, in texels, the receiver's plane is trusted to go on.
+const TRUSTED_RISE: f32 = 2;
+// The weight of a comparison that decides nothing.
+const UNSURE: f32 = 1e-3;
+
+// The weight of "lit" in a texel close to the receiver, and its weight in all.
+//
+// On a slope, a texel may be above the receiver and not above its plane. That can be the receiver's
+// own surface, or one that joins it as a roof does a wall, from either side. Then the other taps decide.
+fn weigh(site: Site, tap: Tap) -> vec2f {
+    if blocks(site, tap) {
+        return vec2f(0, 1);
+    }
+    let margin = bias_at(site);
+    return vec2f(select(1, UNSURE, tap.height > margin && (tap.height < tap.rise - margin || tap.height > TRUSTED_RISE)));
+}
+
+// The four texels around a point, weighed bilinearly.
+fn weigh_bilinear(site: Site, offset: vec2f) -> vec2f {
+    let at = site.position.xy + offset;
     let first = vec2i(floor(at));
     let weight = fract(at);
-    let top = mix(compare_texel(site, first), compare_texel(site, first + vec2i(1, 0)), weight.x);
-    let bottom = mix(compare_texel(site, first + vec2i(0, 1)), compare_texel(site, first + 1), weight.x);
-    let sum = mix(top, bottom, weight.y);
-    return select(sum.x / sum.y, 1.0, sum.x == sum.y);
+    let top = mix(weigh(site, tap_texel(site, first)), weigh(site, tap_texel(site, first + vec2i(1, 0))), weight.x);
+    let bottom = mix(weigh(site, tap_texel(site, first + vec2i(0, 1))), weigh(site, tap_texel(site, first + 1)), weight.x);
+    return mix(top, bottom, weight.y);
+}
+
+// Exactly 1 where every tap is lit.
+fn lit_share(weights: vec2f) -> f32 {
+    return select(weights.x / weights.y, 1.0, weights.x == weights.y);
 }

@@ -3,11 +3,19 @@
 
 struct Frame {
     light_from_clip: mat4x4f,
+    clip_from_light: mat4x4f,
+    // Four planes. A ray toward any part of the light leaves the scene within its distance to each.
+    exits: mat4x4f,
     light_from_world: mat3x3f,
     size: vec2u,
     // The depth of a pixel that shows nothing.
     sky_depth: f32,
-    number: u32,
+    // The tangent of the light's angular radius.
+    spread: f32,
+    // The size of a pixel at a distance of one.
+    footprint: f32,
+    // Added to the noise, to change it from frame to frame.
+    noise_shift: vec2f,
 }
 
 var<uniform> frame: Frame;
@@ -15,11 +23,16 @@ var camera_depth: texture_depth_2d;
 // Geometric normals in world space, of either sign.
 var camera_normals: texture_2d<f32>;
 
+// Kernels with a lane for each pixel work in squares of this size.
+const PIXEL_GROUP: u32 = 16;
+
 // The cosine under which a receiver's slope stops growing.
 const GRAZING: f32 = 0.02;
 
 struct Receiver {
     position: vec3f,
+    // On the side that is in view.
+    normal: vec3f,
     // How the surface's z changes with x and y.
     slope: vec2f,
     faces_light: bool,
@@ -36,5 +49,20 @@ fn receiver_at(pixel: vec2u, depth: f32) -> Receiver {
     var normal = frame.light_from_world * textureLoad(camera_normals, pixel, 0).xyz;
     // Surfaces are two-sided: the side that counts is the one in view.
     normal = faceForward(normal, position, normal);
-    return Receiver(position, -normal.xy / max(normal.z, GRAZING), normal.z > 0);
+    return Receiver(position, normal, -normal.xy / max(normal.z, GRAZING), normal.z > 0);
+}
+
+// How far to the side a caster can be and still hide a part of the light.
+fn widest_penumbra(position: vec3f) -> f32 {
+    let heights = vec4f(position, 1) * frame.exits;
+    return frame.spread * max(min(min(heights.x, heights.y), min(heights.z, heights.w)), 0);
+}
+
+// The point of the image that shows a position, with pixel centres on whole numbers, and its depth.
+fn pixel_position(clip: vec4f) -> vec3f {
+    return vec3f((clip.xy / clip.w * vec2f(0.5, -0.5) + 0.5) * vec2f(frame.size) - 0.5, clip.z / clip.w);
+}
+
+fn is_in_image(pixel: vec2i) -> bool {
+    return all(vec2u(pixel) < frame.size);
 }

@@ -19,6 +19,17 @@ use vsm_shaders::{
 
 pub use self::map::{Page, PageMap, ResidentPage};
 
+/// Makes the buffers through which pages are found, whoever fills them.
+pub(crate) fn create_table(gpu: &Gpu, layout: RasterLayout, bindings: &mut Bindings) -> Result<()> {
+    bindings
+        .create::<Paging>(gpu, "paging", 1)?
+        .create::<Level>(gpu, "levels", layout.views)?
+        .create::<u32>(gpu, "page_table", layout.entries)?
+        .create::<Slot>(gpu, "slots", layout.pool.pages())?
+        .create::<PageReport>(gpu, "page_report", 1)?;
+    Ok(())
+}
+
 /// The kernels that keep the page table. Their buffers are in the [`Bindings`] it was made with.
 pub(crate) struct PageTable {
     views: u32,
@@ -30,24 +41,15 @@ impl PageTable {
     pub fn new(gpu: &Gpu, layout: RasterLayout, bindings: &mut Bindings) -> Result<Self> {
         let pages = layout.pool.pages();
         bindings
-            .create::<Paging>(gpu, "paging", 1)?
-            .create::<Level>(gpu, "levels", layout.views)?
-            .create::<u32>(gpu, "page_table", layout.entries)?
             .create::<u32>(gpu, "page_changes", layout.entries / 8)?
             .create::<u32>(gpu, "stamps", layout.entries)?
             .create::<u32>(gpu, "requests", layout.entries)?
             .create::<u32>(gpu, "request_count", 1)?
             .create::<u32>(gpu, "granted", pages)?
             .create::<u32>(gpu, "free_pages", pages)?
-            .create::<Slot>(gpu, "slots", pages)?
-            .create::<Pressure>(gpu, "pressure", 1)?
-            .create::<PageReport>(gpu, "page_report", 1)?;
+            .create::<Pressure>(gpu, "pressure", 1)?;
 
-        let limits = gpu.device.limits();
-        let widest =
-            limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
-        let mut overrides = layout.pool.overrides();
-        overrides.push(("TEAM_SIZE", widest.min(1024).into()));
+        let overrides = layout.overrides(gpu);
         Ok(Self {
             views: layout.views,
             invalidate: Kernel::new(gpu, &programs::INVALIDATE, &overrides),

@@ -13,7 +13,7 @@ use super::model::Model;
 use crate::{
     Page, PageMap, VsmSettings,
     levels::{FALLBACK_VIEW, Levels, Map, Projection, VIEW_COUNT},
-    pages::PageTable,
+    pages::{PageTable, create_table},
 };
 
 /// The rig has this many levels, whose views are their ranks, with windows of 8×8 pages.
@@ -59,9 +59,12 @@ impl Rig {
             views: VIEW_COUNT,
             entries: Levels::entries(&settings),
             list_capacity: Some(1),
+            uses_hardware: false,
+            counts_overdraw: false,
         };
         let mut bindings = Bindings::default();
         PageRaster::new(gpu, layout, &mut bindings).unwrap();
+        create_table(gpu, layout, &mut bindings).unwrap();
         Self {
             gpu: gpu.clone(),
             settings,

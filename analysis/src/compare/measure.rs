@@ -1,0 +1,296 @@
+//! Running an experiment.
+
+use std::{collections::BTreeMap, path::Path, time::Instant};
+
+use anyhow::{Context, Result, ensure};
+use glam::{DVec2, IVec2, UVec2};
+use image::{RgbImage, buffer::ConvertBuffer};
+use vsm::{Camera, Frame, Gpu, Recorder, ShadowMethod};
+
+use super::{Case, Moment, Outcome, ViewReport, experiment::Entry, images};
+use crate::{
+    Mask, Session, Setup, bench,
+    methods::Source,
+    metrics::Truth,
+    motion::{Motion, Player},
+    record::Provenance,
+    reference::{SurfacePoint, Tracer},
+};
+
+/// A motion is traced in this many pairs of frames that follow each other.
+const TRACED_PAIRS: u64 = 4;
+
+/// What a measurement has come to.
+pub enum Progress<'a> {
+    /// It begins on this, one of [`Case::steps`].
+    Step(&'a str),
+    /// The scene had something wrong with it.
+    Warning(&'a str),
+    /// A method is done.
+    Done(&'a Outcome),
+}
+
+/// A frame of the motion, as the reference sees it.
+struct TracedFrame {
+    truth: Truth,
+    /// For each pixel, where its surface was seen in the frame before, if that was traced.
+    came_from: Vec<Option<glam::Vec2>>,
+}
+
+/// A mask that was made elsewhere.
+struct GivenMask<'a>(Gpu, &'a Mask);
+
+impl ShadowMethod for GivenMask<'_> {
+    fn record(&mut self, _: &mut Recorder, frame: &Frame) -> vsm::Result<()> {
+        self.0.write_texture(frame.mask.texture(), 0, self.1.as_raw());
+        Ok(())
+    }
+
+    fn gpu_bytes(&self) -> u64 {
+        0
+    }
+}
+
+struct Trial {
+    session: Session,
+    motion: Motion,
+    frames: u64,
+    traced: BTreeMap<u64, TracedFrame>,
+    /// The time that the first frame took to trace.
+    reference_ms: f64,
+}
+
+/// Measures one case. Without a `motion`, it takes the settings' path, or else stands still.
+pub fn measure(
+    gpu: &Gpu,
+    case: &Case,
+    motion: Option<Motion>,
+    frames: Option<u64>,
+    report: &mut dyn FnMut(Progress),
+) -> Result<(ViewReport, Vec<Outcome>)> {
+    report(Progress::Step(&format!("{}: loading", case.label)));
+    let scene = vsm_scenes::open(&case.scene)?;
+    scene.warnings.iter().for_each(|warning| {
+        report(Progress::Warning(&format!("{}: {warning}", case.scene.display())))
+    });
+    let session = Session::new(gpu, Setup::new(scene, case.settings.clone())?)?;
+    let given = |entry: &Entry| {
+        entry.mask.as_ref().map(|(path, _)| read_mask(path, session.setup.size())).transpose()
+    };
+    let given: Vec<_> = case.entries.iter().map(given).collect::<Result<_>>()?;
+    let motion =
+        motion.unwrap_or(if case.settings.path.is_empty() { Motion::Still } else { Motion::Path });
+    let frames = frames.unwrap_or_else(|| bench::default_frames(&session, motion));
+    let provenance = Provenance::of(&session)?;
+    let mut trial = Trial { session, motion, frames, traced: BTreeMap::new(), reference_ms: 0.0 };
+
+    report(Progress::Step(&format!("{}: tracing the reference", case.label)));
+    let reference_noise = trial.trace()?;
+    let truth = trial.traced[&0].truth.mask.clone();
+    let view = ViewReport {
+        label: case.label.clone(),
+        provenance,
+        motion,
+        frames,
+        reference_samples: if case.settings.sun.angle == 0.0 {
+            1
+        } else {
+            case.settings.reference.samples
+        },
+        reference_noise,
+        picture: trial.picture_of(&truth)?,
+        mask: truth.convert(),
+    };
+
+    let mut outcomes = Vec::new();
+    for (entry, given) in case.entries.iter().zip(given) {
+        report(Progress::Step(&format!("{}: {}", case.label, entry.label)));
+        let outcome = trial.enter(entry, given, &view).with_context(|| entry.label.clone())?;
+        report(Progress::Done(&outcome));
+        outcomes.push(outcome);
+    }
+    Ok((view, outcomes))
+}
+
+fn read_mask(path: &Path, size: UVec2) -> Result<Mask> {
+    let mask = image::open(path).with_context(|| path.display().to_string())?.to_luma32f();
+    let (width, height) = mask.dimensions();
+    ensure!(
+        size == (width, height).into(),
+        "{}: the mask is {width}x{height}, and the view {}x{}",
+        path.display(),
+        size.x,
+        size.y
+    );
+    Ok(mask)
+}
+
+impl Trial {
+    /// Traces the view and some frames of the motion. Returns the reference's noise.
+    fn trace(&mut self) -> Result<f64> {
+        let pairs = if self.motion == Motion::Still { 1 } else { TRACED_PAIRS.min(self.frames) };
+        let ends = (1..=pairs).map(|pair| self.frames * pair / pairs);
+        let mut wanted: Vec<_> =
+            [0].into_iter().chain(ends.flat_map(|end| [end - 1, end])).collect();
+        wanted.dedup();
+
+        let session = &mut self.session;
+        let (player, size, samples) = (
+            Player::new(self.motion, session)?,
+            session.setup.size(),
+            session.setup.settings.reference.samples,
+        );
+        let (mut tracer, mut last, mut noise) = (None, None::<(u64, Camera, Vec<_>)>, 0.0);
+        for frame in wanted {
+            let shot = player.advance(session, frame)?;
+            let current = Tracer::new(&session.stage.world.scene, tracer.as_ref());
+            let tracer = tracer.insert(current);
+            let surfaces = tracer.surfaces(&shot.camera, size);
+            let start = Instant::now();
+            let same = self
+                .traced
+                .get(&0)
+                .filter(|_| self.motion == Motion::Still)
+                .map(|first| first.truth.clone());
+            let truth =
+                same.unwrap_or_else(|| tracer.truth_of(&surfaces, size, shot.sun, samples, 0));
+            if frame == 0 {
+                self.reference_ms = start.elapsed().as_secs_f64() * 1e3;
+                if shot.sun.angle() > 0.0 {
+                    noise = truth
+                        .score(&tracer.truth_of(&surfaces, size, shot.sun, samples, 1).mask)
+                        .rmse
+                        / 2_f64.sqrt();
+                }
+            }
+            let before = last.take().filter(|(number, ..)| number + 1 == frame);
+            let came_from =
+                before.map(|(_, camera, before)| reproject(&surfaces, &camera, &before, size));
+            self.traced
+                .insert(frame, TracedFrame { truth, came_from: came_from.unwrap_or_default() });
+            last = Some((frame, shot.camera, surfaces));
+        }
+        player.rewind(session)?;
+        Ok(noise)
+    }
+
+    /// The view, shaded with a mask.
+    fn picture_of(&mut self, mask: &Mask) -> Result<RgbImage> {
+        let session = &mut self.session;
+        let player = Player::new(self.motion, session)?;
+        let shot = player.advance(session, 0)?;
+        session.draw(shot, &mut GivenMask(session.gpu.clone(), mask))?;
+        player.rewind(session)?;
+        Ok(session.renderer.read_picture()?.convert())
+    }
+
+    fn enter(&mut self, entry: &Entry, given: Option<Mask>, view: &ViewReport) -> Result<Outcome> {
+        let method = entry.settings.method;
+        let mut outcome = Outcome {
+            view: view.label.clone(),
+            label: entry.label.clone(),
+            method: given.is_none().then_some(method),
+            settings: entry.own_settings.clone(),
+            sweep: entry.sweep.clone(),
+            shadow_ms: entry
+                .mask
+                .as_ref()
+                .map_or(Some(self.reference_ms), |(_, shadow_ms)| *shadow_ms),
+            ..Outcome::default()
+        };
+        self.session.setup.settings = entry.settings.clone();
+        let own =
+            || (method == Source::Reference.into()).then(|| self.traced[&0].truth.mask.clone());
+        let (picture, mask) = match given.or_else(own) {
+            Some(mask) => (self.picture_of(&mask)?, mask),
+            None => self.run(&mut outcome)?,
+        };
+        let truth = &self.traced[&0].truth;
+        outcome.score = truth.score(&mask);
+        outcome.penumbra_rmse = Some(truth.score_in_penumbrae(&mask))
+            .filter(|score| score.scored > 0)
+            .map(|score| score.rmse);
+        outcome.flip = images::flip(&view.picture, &picture);
+        outcome.pictures = images::Pictures::new(&picture, &mask, &view.picture, truth)?;
+        Ok(outcome)
+    }
+
+    /// Times the settings' method and follows its error. Returns its picture and mask of the view.
+    fn run(&mut self, outcome: &mut Outcome) -> Result<(RgbImage, Mask)> {
+        let (mut first, mut last_errors, mut changes) = (None, Vec::new(), Vec::new());
+        let (method, width) = (self.session.setup.settings.method, self.session.setup.size().x);
+        let run =
+            bench::run(&mut self.session, method, self.motion, self.frames, |frame, session| {
+                let Some(traced) = self.traced.get(&frame) else { return Ok(()) };
+                let mask = session.renderer.read_mask()?;
+                let (score, errors): (_, Vec<_>) =
+                    (traced.truth.score(&mask), traced.truth.errors(&mask).collect());
+                outcome.error_over_time.push(Moment {
+                    frame,
+                    wrong_percent: score.wrong_percent,
+                    rmse: score.rmse,
+                });
+                let change = |(error, from): (&Option<f32>, &Option<glam::Vec2>)| {
+                    Some(((*error)? - error_at(&last_errors, width, (*from)?)?).abs())
+                };
+                changes.extend(errors.iter().zip(&traced.came_from).filter_map(change));
+                last_errors = errors;
+                if frame == 0 {
+                    first = Some((session.renderer.read_picture()?.convert(), mask));
+                }
+                Ok(())
+            })?;
+        outcome.flicker = (!changes.is_empty())
+            .then(|| changes.iter().copied().map(f64::from).sum::<f64>() / changes.len() as f64);
+        (outcome.shadow_ms, outcome.shadow_ms_p99) =
+            (Some(run.shadow_ms.median), Some(run.shadow_ms.p99));
+        (outcome.gpu_bytes, outcome.frames_with_overflow) =
+            (Some(run.gpu_bytes), run.frames_with_overflow);
+        first.context("the view was not drawn")
+    }
+}
+
+/// The four pixels around a point, with their bilinear weights, leaving out those that have none.
+fn around(point: glam::Vec2) -> impl Iterator<Item = (IVec2, f32)> {
+    let pixels = [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE]
+        .map(|offset| point.floor().as_ivec2() + offset);
+    pixels
+        .into_iter()
+        .map(move |pixel| (pixel, (1.0 - (pixel.as_vec2() - point).abs()).element_product()))
+        .filter(|(_, weight)| *weight > 1e-3)
+}
+
+fn error_at(errors: &[Option<f32>], width: u32, point: glam::Vec2) -> Option<f32> {
+    around(point)
+        .map(|(pixel, weight)| Some(errors[(pixel.y * width as i32 + pixel.x) as usize]? * weight))
+        .sum()
+}
+
+/// Where the last frame showed each surface point, if it showed that very surface all around there.
+fn reproject(
+    surfaces: &[Option<SurfacePoint>],
+    camera: &Camera,
+    before: &[Option<SurfacePoint>],
+    size: UVec2,
+) -> Vec<Option<glam::Vec2>> {
+    let clip_from_relative = camera.clip_from_relative(size);
+    let find = |point: SurfacePoint| {
+        let clip = clip_from_relative * (point.position - camera.eye).extend(1.0);
+        let at =
+            ((DVec2::new(clip.x, -clip.y) / clip.w * 0.5 + 0.5) * size.as_dvec2() - 0.5).as_vec2();
+        let tolerance = 0.5 * camera.footprint(size) * point.position.distance(camera.eye);
+        let is_same = |(pixel, _): (IVec2, f32)| {
+            let seen = pixel
+                .as_uvec2()
+                .cmplt(size)
+                .all()
+                .then(|| before[(pixel.y * size.x as i32 + pixel.x) as usize])
+                .flatten();
+            seen.is_some_and(|seen| {
+                (seen.position - point.position).dot(point.normal).abs() < tolerance
+            })
+        };
+        (clip.w > 0.0 && at.abs().max_element() < 1e6 && around(at).all(is_same)).then_some(at)
+    };
+    surfaces.iter().map(|surface| surface.and_then(find)).collect()
+}

@@ -1,0 +1,167 @@
+//! Holding methods against ray tracing: an experiment, its measurements, and the report of them.
+
+mod experiment;
+mod images;
+mod measure;
+mod page;
+mod plots;
+mod table;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use image::{GrayImage, RgbImage};
+use serde::Serialize;
+
+pub use self::{
+    experiment::{Case, Experiment, MethodSpec},
+    measure::{Progress, measure},
+};
+use crate::{
+    methods::Method, metrics::Score, motion::Motion, record::Provenance, settings::Layers,
+};
+
+/// All that an experiment found.
+#[derive(Serialize)]
+pub struct Report {
+    /// What it is about.
+    pub title: String,
+    /// The command that repeats it.
+    pub command: String,
+    /// The device, and the first view's scene and settings.
+    #[serde(flatten)]
+    pub provenance: Provenance,
+    /// Each view.
+    pub views: Vec<ViewReport>,
+    /// Each method on each view.
+    pub results: Vec<Outcome>,
+}
+
+/// One view of one scene.
+#[derive(Serialize)]
+pub struct ViewReport {
+    /// Its name in the report.
+    pub label: String,
+    /// Its scene and its settings.
+    #[serde(flatten)]
+    pub provenance: Provenance,
+    /// The motion that times and flicker were measured under.
+    pub motion: Motion,
+    /// The frames of it that were timed.
+    pub frames: u64,
+    /// The reference's rays from each pixel.
+    pub reference_samples: u32,
+    /// The reference's own RMSE, from two traces with different samples.
+    pub reference_noise: f64,
+    #[serde(skip)]
+    picture: RgbImage,
+    #[serde(skip)]
+    mask: GrayImage,
+}
+
+/// A point of a sweep.
+#[derive(Clone, Debug, Serialize)]
+pub struct SweepPoint {
+    /// The setting that is swept.
+    pub key: String,
+    /// Its value here.
+    pub value: toml::Value,
+    /// The labels of the view and of the method, which all the points of a curve share.
+    pub view: String,
+    /// See `view`.
+    pub series: String,
+}
+
+/// The error in one frame of the motion.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Moment {
+    /// The frame.
+    pub frame: u64,
+    /// As in [`Score`].
+    pub wrong_percent: f64,
+    /// As in [`Score`].
+    pub rmse: f64,
+}
+
+/// One method on one view. Errors are those of the view itself, before any motion.
+#[derive(Default, Serialize)]
+pub struct Outcome {
+    /// The view's label.
+    pub view: String,
+    /// Its own name in the report.
+    pub label: String,
+    /// None for a mask from another renderer.
+    pub method: Option<Method>,
+    /// Where it differs from the view's settings.
+    pub settings: Layers,
+    /// Its place in a sweep.
+    pub sweep: Option<SweepPoint>,
+    /// Its error.
+    #[serde(flatten)]
+    pub score: Score,
+    /// The RMSE where the light is partly hidden, if it is anywhere.
+    pub penumbra_rmse: Option<f64>,
+    /// The mean FLIP error of the shaded picture.
+    pub flip: f64,
+    /// The mean absolute change of a pixel's error from one frame to the next, after reprojection.
+    pub flicker: Option<f64>,
+    /// The error in some frames of the motion.
+    pub error_over_time: Vec<Moment>,
+    /// The median GPU time, or for `reference` the CPU's.
+    pub shadow_ms: Option<f64>,
+    /// The GPU time's 99th percentile.
+    pub shadow_ms_p99: Option<f64>,
+    /// The most GPU memory that it held.
+    pub gpu_bytes: Option<u64>,
+    /// Frames in which coarser pages stood in. A time counts only if there are none.
+    pub frames_with_overflow: usize,
+    #[serde(skip)]
+    pictures: images::Pictures,
+}
+
+impl Report {
+    fn results_of<'a>(&'a self, view: &'a ViewReport) -> impl Iterator<Item = &'a Outcome> {
+        self.results.iter().filter(|outcome| outcome.view == view.label)
+    }
+
+    /// The content of each file, by its path within the report's folder.
+    pub fn files(&self) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+        let mut files = vec![
+            ("report.html".into(), page::html(self)?.into_bytes()),
+            ("results.json".into(), serde_json::to_vec_pretty(self)?),
+            ("results.csv".into(), table::csv(self)?),
+            ("results.md".into(), table::markdown(self).into_bytes()),
+            ("error_over_time.csv".into(), table::csv_over_time(self)?),
+        ];
+        for (index, plot) in plots::of_sweeps(self)?.into_iter().enumerate() {
+            files.push((
+                format!("{}.svg", file_name(index, &plot.name)).into(),
+                plot.svg.into_bytes(),
+            ));
+        }
+        for (index, view) in self.views.iter().enumerate() {
+            let folder = PathBuf::from(file_name(index, &view.label));
+            files.push((folder.join("reference.png"), images::png(&view.picture)?));
+            files.push((folder.join("reference.mask.png"), images::png(&view.mask)?));
+            for plot in plots::of_view(self, view)? {
+                files.push((folder.join(format!("{}.svg", plot.name)), plot.svg.into_bytes()));
+            }
+            for (index, outcome) in self.results_of(view).enumerate() {
+                let name = file_name(index, &outcome.label);
+                files.extend(outcome.pictures.pngs().map(|(suffix, png)| {
+                    (folder.join(format!("{name}{suffix}.png")), png.to_vec())
+                }));
+            }
+        }
+        Ok(files)
+    }
+}
+
+/// A name that is safe on any system whatever the label holds, and distinct by its number.
+fn file_name(index: usize, label: &str) -> String {
+    let words: Vec<_> = label
+        .split(|letter: char| !letter.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    format!("{:02}-{:.60}", index + 1, words.join("-"))
+}

@@ -1,0 +1,184 @@
+//! A hierarchy over each mesh's triangles. Those of deforming meshes are refitted on the GPU.
+
+use std::{ops::Range, sync::Arc, time::Duration};
+
+use hashbrown::HashMap;
+use obvhs::{
+    BvhBuildParams,
+    cwbvh::{CwBvh, builder::build_cwbvh_from_tris},
+    triangle::Triangle,
+};
+use rayon::prelude::*;
+use vsm_shaders::{
+    programs,
+    types::{NodeBox, RayTriangle, RefitJob, WideNode},
+};
+
+use super::tree;
+use crate::{
+    Result,
+    geometry::{Pose, PreparedMesh},
+    gpu::{Arena, Bindings, Gpu, Kernel, List, Recorder, Uploader, grid},
+    scene::{Instance, MeshId, Scene, SceneMesh},
+};
+
+struct MeshTree {
+    prepared: Arc<PreparedMesh>,
+    nodes: Range<u32>,
+    triangles: Range<u32>,
+    /// Empty for a rigid mesh.
+    boxes: Range<u32>,
+    depth: u32,
+}
+
+pub(super) struct MeshTrees {
+    gpu: Gpu,
+    trees: HashMap<MeshId, MeshTree>,
+    /// The pose that each deforming mesh's tree fits, once it has been fitted.
+    fitted: HashMap<MeshId, Option<Pose>>,
+    triangles: Arena<RayTriangle>,
+    boxes: Arena<NodeBox>,
+    jobs: List<RefitJob>,
+    refit: Option<Kernel>,
+}
+
+impl MeshTrees {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        Ok(Self {
+            gpu: gpu.clone(),
+            trees: HashMap::new(),
+            fitted: HashMap::new(),
+            triangles: Arena::new(gpu, "ray_triangles")?,
+            boxes: Arena::new(gpu, "node_boxes")?,
+            jobs: List::new(gpu, "refit_jobs", 1)?,
+            refit: None,
+        })
+    }
+
+    pub fn root(&self, id: MeshId) -> u32 {
+        self.trees[&id].nodes.start
+    }
+
+    pub fn greatest_depth(&self) -> u32 {
+        self.trees.values().map(|tree| tree.depth).max().unwrap_or(0)
+    }
+
+    pub fn forget_removed(&mut self, scene: &Scene, nodes: &mut Arena<WideNode>) {
+        let is_gone = |&id: &MeshId, tree: &mut MeshTree| {
+            scene.mesh(id).is_none_or(|mesh| !Arc::ptr_eq(&mesh.prepared, &tree.prepared))
+        };
+        for (id, tree) in self.trees.extract_if(is_gone) {
+            nodes.free(tree.nodes);
+            self.triangles.free(tree.triangles);
+            self.boxes.free(tree.boxes);
+            self.fitted.remove(&id);
+        }
+    }
+
+    pub fn add_missing(
+        &mut self,
+        casters: &[(&Instance, &SceneMesh)],
+        nodes: &mut Arena<WideNode>,
+    ) -> Result<()> {
+        let missing =
+            casters.iter().filter(|(instance, _)| !self.trees.contains_key(&instance.mesh));
+        let missing: HashMap<_, _> =
+            missing.map(|(instance, mesh)| (instance.mesh, &mesh.prepared)).collect();
+        let built: Vec<_> = Vec::from_iter(missing)
+            .into_par_iter()
+            .map(|(id, prepared)| (id, prepared, build(prepared)))
+            .collect();
+        for (id, prepared, (bvh, leaves)) in built {
+            let (depths, triangles) =
+                (tree::depths(&bvh), self.triangles.insert(&self.gpu, &leaves)?);
+            let mut boxes = 0..0;
+            if !prepared.mesh().rig.is_rigid() {
+                let unfitted: Vec<_> =
+                    depths.iter().map(|&depth| NodeBox { depth, ..Default::default() }).collect();
+                boxes = self.boxes.insert(&self.gpu, &unfitted)?;
+                self.fitted.insert(id, None);
+            }
+            let nodes = tree::upload(&self.gpu, nodes, &bvh, triangles.start)?;
+            let depth = depths.into_iter().max().unwrap_or(0);
+            self.trees.insert(
+                id,
+                MeshTree { prepared: prepared.clone(), nodes, triangles, boxes, depth },
+            );
+        }
+        Ok(())
+    }
+
+    /// Refits the trees whose meshes have a new pose. `bindings` has the nodes, and gets the rest.
+    pub fn refit(
+        &mut self,
+        recorder: &mut Recorder,
+        scene: &Scene,
+        uploader: &mut Uploader,
+        bindings: &mut Bindings,
+    ) -> Result<()> {
+        let mut jobs = Vec::new();
+        for (id, fitted) in &mut self.fitted {
+            if let Some(mesh) = scene.mesh(*id).filter(|mesh| fitted.as_ref() != Some(&mesh.pose)) {
+                let tree = &self.trees[id];
+                *fitted = Some(mesh.pose.clone());
+                jobs.push(RefitJob {
+                    first_node: tree.nodes.start,
+                    node_count: tree.nodes.len() as u32,
+                    first_box: tree.boxes.start,
+                    first_position: mesh.stored.positions.start,
+                    depth: tree.depth,
+                });
+            }
+        }
+        let groups = grid(jobs.len() as u32, 1);
+        jobs.resize(groups.element_product() as usize, RefitJob::default());
+        self.jobs.write(&self.gpu, uploader, recorder.encoder, &jobs)?;
+        self.jobs.bind(bindings);
+        self.triangles.bind(bindings);
+        self.boxes.bind(bindings);
+        if !jobs.is_empty() {
+            let kernel =
+                self.refit.get_or_insert_with(|| Kernel::new(&self.gpu, &programs::REFIT, &[]));
+            recorder.compute(&[bindings, scene.bindings()]).dispatch("refit", kernel, groups);
+        }
+        Ok(())
+    }
+}
+
+/// A mesh's hierarchy at rest, and its triangles in the order of the leaves.
+fn build(prepared: &PreparedMesh) -> (CwBvh, Vec<RayTriangle>) {
+    let mut triangles = Vec::new();
+    for cluster in &prepared.clusters {
+        for &vertices in
+            &prepared.triangles[cluster.first_triangle as usize..][..cluster.counts as usize >> 16]
+        {
+            let corner = |byte: u32| {
+                prepared.position(
+                    prepared.vertices
+                        [(cluster.first_vertex + (vertices >> (8 * byte) & 0xff)) as usize],
+                )
+            };
+            let [a, b, c] = [0, 1, 2].map(corner);
+            triangles.push(RayTriangle {
+                a,
+                b,
+                c,
+                first_vertex: cluster.first_vertex,
+                vertices,
+                ..Default::default()
+            });
+        }
+    }
+    let corners: Vec<_> = triangles
+        .iter()
+        .map(|t| Triangle { v0: t.a.into(), v1: t.b.into(), v2: t.c.into() })
+        .collect();
+    // Splitting the boxes of long triangles pays on ropes and beams, but a refit would undo it.
+    let quality = BvhBuildParams {
+        pre_split: prepared.mesh().rig.is_rigid(),
+        ..BvhBuildParams::medium_build()
+    };
+    let bvh = build_cwbvh_from_tris(&corners, quality, &mut Duration::default());
+    let leaves = bvh.primitive_indices.iter().map(|&index| triangles[index as usize]).collect();
+    (bvh, leaves)
+}

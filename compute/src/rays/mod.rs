@@ -1,0 +1,200 @@
+//! A scene for rays to traverse in compute shaders: a hierarchy for each mesh, and two over the
+//! instances, static and moving. It is built only for those who ask.
+
+mod meshes;
+mod tree;
+
+use std::{ops::Range, time::Duration};
+
+use glam::{DAffine3, DMat3, DVec3};
+use obvhs::{BvhBuildParams, aabb::Aabb, cwbvh::builder::build_cwbvh};
+use vsm_shaders::{
+    constants::{NONE, RAY_STACK},
+    types::{RayInstance, RayWorld, WideNode},
+};
+
+use self::meshes::MeshTrees;
+use crate::{
+    Error, Result,
+    geometry::split_position,
+    gpu::{Arena, Bindings, Gpu, Recorder, Uploader, tracy},
+    scene::{Instance, Revision, Scene, SceneMesh},
+};
+
+/// Instances' boxes grow by this share of their distance from the anchor: more than `f32` loses.
+const PADDING: f64 = 1e-6;
+
+/// A hierarchy over some instances.
+#[derive(Default)]
+struct TopLevel {
+    nodes: Range<u32>,
+    instances: Range<u32>,
+}
+
+impl TopLevel {
+    fn root(&self) -> u32 {
+        if self.nodes.is_empty() { NONE } else { self.nodes.start }
+    }
+}
+
+/// Follows a [`Scene`]. Shaders reach it through the `rays::traverse` module.
+pub struct RayScene {
+    gpu: Gpu,
+    nodes: Arena<WideNode>,
+    instances: Arena<RayInstance>,
+    meshes: MeshTrees,
+    /// For the static instances, and for the moving ones.
+    levels: [TopLevel; 2],
+    /// What the top levels' coordinates count from.
+    anchor: DVec3,
+    seen: Option<Revision>,
+    uploader: Uploader,
+    bindings: Bindings,
+}
+
+impl RayScene {
+    /// An empty one.
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        let mut bindings = Bindings::default();
+        bindings.create::<RayWorld>(gpu, "ray_world", 1)?;
+        Ok(Self {
+            gpu: gpu.clone(),
+            nodes: Arena::new(gpu, "ray_nodes")?,
+            instances: Arena::new(gpu, "ray_instances")?,
+            meshes: MeshTrees::new(gpu)?,
+            levels: Default::default(),
+            anchor: DVec3::ZERO,
+            seen: None,
+            uploader: Uploader::new(gpu),
+            bindings,
+        })
+    }
+
+    /// Catches up with a committed scene, for rays whose origins count from `eye`.
+    pub fn update(&mut self, recorder: &mut Recorder, scene: &Scene, eye: DVec3) -> Result<()> {
+        let _zone = tracy::zone("ray scene");
+        let (changes, seen) = (scene.changes(), self.seen.take());
+        if !seen.is_some_and(|seen| changes.are_none_static_since(seen)) {
+            self.anchor = scene.bounds().or_unit().center();
+            self.meshes.forget_removed(scene, &mut self.nodes);
+            self.rebuild(
+                0,
+                scene
+                    .casters()
+                    .filter(|caster| !caster.is_moving)
+                    .map(|caster| (caster.instance, caster.mesh))
+                    .collect(),
+            )?;
+        }
+        if !seen.is_some_and(|seen| changes.are_none_since(seen)) {
+            self.rebuild(1, scene.movers().map(|caster| (caster.instance, caster.mesh)).collect())?;
+            self.nodes.bind(&mut self.bindings);
+            self.instances.bind(&mut self.bindings);
+            self.meshes.refit(recorder, scene, &mut self.uploader, &mut self.bindings)?;
+        }
+        self.seen = Some(changes.revision);
+
+        let (eye_high, eye_low) = split_position(eye);
+        let [static_root, moving_root] = self.levels.each_ref().map(TopLevel::root);
+        let world = RayWorld {
+            eye_high,
+            eye_low,
+            static_root,
+            moving_root,
+            eye_in_tree: (eye - self.anchor).as_vec3(),
+            ..Default::default()
+        };
+        self.uploader.write(recorder.encoder, self.bindings.buffer("ray_world"), &[world]);
+        self.uploader.finish(recorder.encoder);
+        Ok(())
+    }
+
+    fn rebuild(&mut self, level: usize, casters: Vec<(&Instance, &SceneMesh)>) -> Result<()> {
+        let old = std::mem::take(&mut self.levels[level]);
+        self.nodes.free(old.nodes);
+        self.instances.free(old.instances);
+        self.meshes.add_missing(&casters, &mut self.nodes)?;
+
+        let place = |&(instance, mesh): &(&Instance, &SceneMesh)| {
+            let bounds = mesh
+                .bounds
+                .transformed(DAffine3::from_translation(-self.anchor) * instance.world_from_mesh);
+            let padding = PADDING * bounds.farthest_from(DVec3::ZERO);
+            let padded = Aabb::new(
+                (bounds.min - padding).as_vec3().into(),
+                (bounds.max + padding).as_vec3().into(),
+            );
+            Some((padded, ray_instance(instance, mesh, self.meshes.root(instance.mesh))?))
+        };
+        let (boxes, instances): (Vec<_>, Vec<_>) = casters.iter().filter_map(place).unzip();
+        if boxes.is_empty() {
+            return Ok(());
+        }
+        let quality = if level == 0 {
+            BvhBuildParams::medium_build()
+        } else {
+            BvhBuildParams::fastest_build()
+        };
+        let bvh = build_cwbvh(
+            &boxes,
+            BvhBuildParams { max_prims_per_leaf: 1, ..quality },
+            &mut Duration::default(),
+        );
+        // The stack also holds the other top level's root, and the instances left in one node.
+        let depth =
+            tree::depths(&bvh).into_iter().max().unwrap_or(0) + self.meshes.greatest_depth() + 2;
+        Error::check_limit("levels of the hierarchy for rays", depth.into(), RAY_STACK.into())?;
+        let leaves: Vec<_> =
+            bvh.primitive_indices.iter().map(|&index| instances[index as usize]).collect();
+        self.levels[level].instances = self.instances.insert(&self.gpu, &leaves)?;
+        self.levels[level].nodes =
+            tree::upload(&self.gpu, &mut self.nodes, &bvh, self.levels[level].instances.start)?;
+        Ok(())
+    }
+
+    /// Its buffers, as of the last update. Rays need the scene's too.
+    pub fn bindings(&self) -> &Bindings {
+        &self.bindings
+    }
+}
+
+/// None if the instance has no area.
+fn ray_instance(instance: &Instance, mesh: &SceneMesh, root: u32) -> Option<RayInstance> {
+    let inverse = thickened(instance.world_from_mesh.matrix3)?.inverse();
+    let (high, low) =
+        split_position(instance.world_from_mesh.transform_point3(mesh.prepared.pivot()));
+    let [x, y, z] = [0, 1, 2].map(|row| inverse.row(row).as_vec3().extend(high[row]));
+    let (alpha_map, cutoff) = mesh.stored.cutout.unwrap_or((NONE, 0.0));
+    Some(RayInstance {
+        x,
+        y,
+        z,
+        low,
+        root,
+        first_cutout_vertex: mesh.stored.cutout_vertices.start,
+        alpha_map,
+        cutoff,
+        ..Default::default()
+    })
+}
+
+/// A ray cannot be taken into a space that is scaled flat, so such a scale gets a little thickness.
+fn thickened(linear: DMat3) -> Option<DMat3> {
+    let longest = |vectors: [DVec3; 3]| {
+        vectors.into_iter().max_by(|a, b| a.length_squared().total_cmp(&b.length_squared()))
+    };
+    let crosses =
+        |m: DMat3| [m.y_axis.cross(m.z_axis), m.z_axis.cross(m.x_axis), m.x_axis.cross(m.y_axis)];
+    let (normal, size) = (
+        longest(crosses(linear))?,
+        longest([linear.x_axis, linear.y_axis, linear.z_axis])?.length(),
+    );
+    if linear.determinant().abs() > 1e-9 * normal.length() * size {
+        return Some(linear);
+    }
+    let (across, lost) = (
+        normal.try_normalize()? * 1e-5 * size,
+        longest(crosses(linear.transpose()))?.try_normalize()?,
+    );
+    Some(linear + DMat3::from_cols(across * lost.x, across * lost.y, across * lost.z))
+}

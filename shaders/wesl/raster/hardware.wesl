@@ -1,0 +1,87 @@
+// Draws the visible clusters with the fixed-function rasteriser, an instance for each.
+//
+// The hardware finds the covered texels, and each fragment stores its depth through the page table.
+// Depth comes from the same planes as in the compute rasteriser, so only coverage can differ.
+
+import package::geometry::{grid::NONE, scene::{CHUNK_SIZE, chunks, clusters, parts}};
+import package::raster::{
+    dirty::dirty_texels,
+    queues::{TILE_SHIFT, VisibleCluster, tile_of},
+    setup::{corner_of, left_to_right, set_up_cutout, set_up_triangle, vertices_of},
+    triangle::{CutoutPlanes, Triangle, draw_column},
+    view::texel_from_mesh,
+};
+
+var<storage> visible_clusters: array<VisibleCluster>;
+
+// The flat values are those of a triangle's first vertex.
+struct TriangleVaryings {
+    @builtin(position) position: vec4f,
+    // The tile's first texel, and the last texel that may be drawn.
+    @location(0) @interpolate(flat) texels: vec4i,
+    // The alpha map, the table, its shift, and the layer's shift.
+    @location(1) @interpolate(flat) words: vec4u,
+    @location(2) @interpolate(flat) depth_nearest: vec4f,
+    @location(3) @interpolate(flat) left_cutoff: vec3f,
+    @location(4) @interpolate(flat) u: vec3f,
+    @location(5) @interpolate(flat) v: vec3f,
+    @location(6) @interpolate(flat) factor: vec3f,
+}
+
+@vertex
+fn place_corner(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: u32) -> TriangleVaryings {
+    var out: TriangleVaryings;
+    let item = visible_clusters[instance];
+    let view = item.view_cluster >> 16;
+    let part = parts[item.part];
+    let cluster = clusters[chunks[part.chunk_layer >> 1].first_cluster + item.view_cluster % CHUNK_SIZE];
+    if index / 3 >= (cluster.counts >> 16) {
+        out.position = vec4f(0, 0, -1, 1);
+        return out;
+    }
+    let rows = texel_from_mesh(part, view);
+    let vertices = vertices_of(cluster, index / 3);
+    let own = corner_of(cluster, vertices[index % 3], rows);
+    let dirty = dirty_texels(view);
+    let origin = dirty.low + (tile_of(item) << vec2u(TILE_SHIFT));
+    let in_tile = (own.xy - vec2f(origin) + 0.5) / f32(1u << TILE_SHIFT);
+    out.position = vec4f(in_tile * vec2f(2, -2) + vec2f(-1, 1), 0.5, 1);
+    if index % 3 != 0 {
+        return out;
+    }
+
+    let corners = mat3x4f(own, corner_of(cluster, vertices.y, rows), corner_of(cluster, vertices.z, rows));
+    let order = left_to_right(vec3u(0, 1, 2), vec3f(corners[0].x, corners[1].x, corners[2].x));
+    let a = corners[order.x];
+    let b = corners[order.y];
+    let c = corners[order.z];
+    let triangle = set_up_triangle(a, b, c, cluster, part, view);
+    out.texels = vec4i(origin, dirty.high);
+    out.words = vec4u(triangle.alpha_map, triangle.table, triangle.table_shift, triangle.layer_shift);
+    out.depth_nearest = vec4f(triangle.depth, triangle.nearest_depth);
+    out.left_cutoff = vec3f(triangle.left, cluster.cutoff);
+    if cluster.alpha_map != NONE {
+        let cutout = set_up_cutout(a, b, c, cluster, vec3u(vertices[order.x], vertices[order.y], vertices[order.z]));
+        out.u = cutout.u;
+        out.v = cutout.v;
+        out.factor = cutout.factor;
+    }
+    return out;
+}
+
+@fragment
+fn store_fragment(in: TriangleVaryings) {
+    let texel = in.texels.xy + vec2i(in.position.xy);
+    if any(texel > in.texels.zw) {
+        return;
+    }
+    var triangle: Triangle;
+    triangle.left = in.left_cutoff.xy;
+    triangle.depth = in.depth_nearest.xyz;
+    triangle.nearest_depth = in.depth_nearest.w;
+    triangle.alpha_map = in.words.x;
+    triangle.table = in.words.y;
+    triangle.table_shift = in.words.z;
+    triangle.layer_shift = in.words.w;
+    draw_column(triangle, CutoutPlanes(in.u, in.left_cutoff.z, in.v, in.factor), texel.x, texel.y, vec2i(texel.y, texel.y + 1));
+}

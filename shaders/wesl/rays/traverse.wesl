@@ -1,0 +1,191 @@
+// Whether anything lies on a ray. Any hit will do, so children are visited in no order.
+
+import package::geometry::{
+    alpha::{open_alpha_map, sample_alpha},
+    grid::NONE,
+    scene::{cutout_vertices, unpack3},
+};
+import package::raster::view::ROUNDING;
+import package::rays::bvh::{FIRST_NODE_BIT, RayInstance, RayTriangle, WideNode, child_node, vertices_in_mesh};
+
+const RAY_STACK: u32 = 40;
+
+struct RayWorld {
+    eye_high: vec3f,
+    // The top levels of the static and of the moving instances, or NONE.
+    static_root: u32,
+    eye_low: vec3f,
+    moving_root: u32,
+    // The eye in the top levels' coordinates.
+    eye_in_tree: vec3f,
+}
+
+var<uniform> ray_world: RayWorld;
+var<storage> ray_nodes: array<WideNode>;
+var<storage> ray_triangles: array<RayTriangle>;
+var<storage> ray_instances: array<RayInstance>;
+
+// The points origin + t × direction, for t within `span`.
+struct Ray {
+    origin: vec3f,
+    direction: vec3f,
+    span: vec2f,
+}
+
+fn slowness_of(direction: vec3f) -> vec3f {
+    let size = abs(direction);
+    return select(vec3f(-1), vec3f(1), direction >= vec3f()) / max(size, vec3f(1e-9 * max(size.x, max(size.y, size.z))));
+}
+
+// Each byte as 1 + byte / 256, made without a conversion, which GPUs do slowly.
+fn byte_fractions(word: u32) -> vec4f {
+    return bitcast<vec4f>((vec4u(word << 15, word << 7, word >> 1, word >> 9) & vec4u(0x7f8000)) | vec4u(0x3f800000));
+}
+
+fn hits_of_four(entries: vec3u, exits: vec3u, scale: vec3f, early: vec3f, late: vec3f, span: vec2f, children: u32) -> u32 {
+    let enter = max(
+        max(byte_fractions(entries.x) * scale.x + early.x, byte_fractions(entries.y) * scale.y + early.y),
+        max(byte_fractions(entries.z) * scale.z + early.z, vec4f(span.x)),
+    );
+    let leave = min(
+        min(byte_fractions(exits.x) * scale.x + late.x, byte_fractions(exits.y) * scale.y + late.y),
+        min(byte_fractions(exits.z) * scale.z + late.z, vec4f(span.y)),
+    );
+    let bytes = vec4u(children, children >> 8, children >> 16, children >> 24);
+    let bits = select(vec4u(), ((bytes >> vec4u(5)) & vec4u(7)) << (bytes & vec4u(31)), enter <= leave);
+    return bits.x | bits.y | bits.z | bits.w;
+}
+
+fn hits_in_node(node: WideNode, origin: vec3f, slowness: vec3f, span: vec2f) -> u32 {
+    let exponents = vec3u(node.exponents_inner, node.exponents_inner >> 8, node.exponents_inner >> 16) & vec3u(0xff);
+    let scale = 256 * bitcast<vec3f>(exponents << vec3u(23)) * slowness;
+    let to_corner = (node.corner - origin) * slowness;
+    // Boxes grow by what rounding may take from them, so that no ray slips between two.
+    let doubt = 2 * ROUNDING * (abs(to_corner) + abs(scale));
+    let early = to_corner - scale - doubt;
+    let late = to_corner - scale + doubt;
+    let x = select(node.x, node.x.zwxy, slowness.x < 0);
+    let y = select(node.y, node.y.zwxy, slowness.y < 0);
+    let z = select(node.z, node.z.zwxy, slowness.z < 0);
+    return hits_of_four(vec3u(x.x, y.x, z.x), vec3u(x.z, y.z, z.z), scale, early, late, span, node.children.x)
+        | hits_of_four(vec3u(x.y, y.y, z.y), vec3u(x.w, y.w, z.w), scale, early, late, span, node.children.y);
+}
+
+// Takes a vector to two coordinates across a direction, and its t along it.
+fn basis_along(direction: vec3f) -> mat3x3f {
+    let size = abs(direction);
+    let unit = normalize(direction / max(size.x, max(size.y, size.z)));
+    let across = normalize(cross(unit, select(vec3f(1, 0, 0), vec3f(0, 1, 0), abs(unit.x) > 0.6)));
+    return mat3x3f(across, cross(unit, across), unit) * (1 / dot(unit, direction));
+}
+
+// Triangles that share a vertex see it at the same place across the ray, and an edge counts as hit
+// to within its rounding. So no ray passes between them.
+fn hits_triangle(triangle: RayTriangle, instance: u32, origin: vec3f, basis: mat3x3f, span: vec2f) -> bool {
+    let a = (triangle.a - origin) * basis;
+    let b = (triangle.b - origin) * basis;
+    let c = (triangle.c - origin) * basis;
+    let gains = vec3f(b.x * c.y, c.x * a.y, a.x * b.y);
+    let losses = vec3f(b.y * c.x, c.y * a.x, a.y * b.x);
+    let areas = gains - losses;
+    let doubt = ROUNDING * abs(gains);
+    let area = areas.x + areas.y + areas.z;
+    if area == 0 || !(all(areas >= -doubt) || all(areas <= doubt)) {
+        return false;
+    }
+    let weights = areas / area;
+    let t = dot(weights, vec3f(a.z, b.z, c.z));
+    // The triangle steps back by its own rounding error, as it does in the shadow maps.
+    let sizes = max(abs(a), max(abs(b), abs(c)));
+    let normal = abs(cross(b - a, c - a));
+    let step_back = 2 * ROUNDING * max(sizes.x, max(sizes.y, sizes.z)) * min((normal.x + normal.y + normal.z) / normal.z, 64);
+    if !(t - step_back > span.x && t < span.y) {
+        return false;
+    }
+    let alpha_map = ray_instances[instance].alpha_map;
+    if alpha_map == NONE {
+        return true;
+    }
+    let vertices = ray_instances[instance].first_cutout_vertex + vertices_in_mesh(triangle);
+    let cutout = mat3x3f(unpack3(cutout_vertices[vertices.x]), unpack3(cutout_vertices[vertices.y]), unpack3(cutout_vertices[vertices.z])) * weights;
+    return sample_alpha(open_alpha_map(alpha_map), cutout.xy) * cutout.z >= ray_instances[instance].cutoff;
+}
+
+// Work is kept in groups: a first index and a word. For nodes, the word has the hits in its top
+// byte and the parent's inner children in its low one. For leaves it has the hits alone.
+fn group_of_root(root: u32) -> vec2u {
+    return vec2u(root, select(0, (1u << FIRST_NODE_BIT) | 1, root != NONE));
+}
+
+fn has_nodes(group: vec2u) -> bool {
+    return group.y >> FIRST_NODE_BIT != 0;
+}
+
+// The ray's origin counts from the eye.
+fn is_blocked(ray: Ray) -> bool {
+    var stack: array<vec2u, RAY_STACK>;
+    stack[0] = group_of_root(ray_world.moving_root);
+    var depth = u32(ray_world.moving_root != NONE);
+    var group = group_of_root(ray_world.static_root);
+    var origin = ray.origin + ray_world.eye_in_tree;
+    var slowness = slowness_of(ray.direction);
+    var basis: mat3x3f;
+    var instance = NONE;
+    var instance_depth = 0u;
+    loop {
+        var leaves = group;
+        if has_nodes(group) {
+            let bit = firstLeadingBit(group.y);
+            let node = ray_nodes[child_node(group.x, group.y, bit - FIRST_NODE_BIT)];
+            group.y ^= 1u << bit;
+            if has_nodes(group) {
+                stack[depth] = group;
+                depth++;
+            }
+            let hits = hits_in_node(node, origin, slowness, ray.span);
+            leaves = vec2u(node.first_leaf, hits & ((1u << FIRST_NODE_BIT) - 1));
+            group = vec2u(node.first_child, (hits ^ leaves.y) | (node.exponents_inner >> 24));
+        }
+
+        if instance != NONE {
+            for (; leaves.y != 0; leaves.y &= leaves.y - 1) {
+                if hits_triangle(ray_triangles[leaves.x + firstTrailingBit(leaves.y)], instance, origin, basis, ray.span) {
+                    return true;
+                }
+            }
+        } else if leaves.y != 0 {
+            instance = leaves.x + firstTrailingBit(leaves.y);
+            leaves.y &= leaves.y - 1;
+            if has_nodes(group) {
+                stack[depth] = group;
+                depth++;
+            }
+            if leaves.y != 0 {
+                stack[depth] = leaves;
+                depth++;
+            }
+            instance_depth = depth;
+            let entered = ray_instances[instance];
+            let rows = mat3x3f(entered.x.xyz, entered.y.xyz, entered.z.xyz);
+            let to_eye = (ray_world.eye_high - vec3f(entered.x.w, entered.y.w, entered.z.w)) + (ray_world.eye_low - entered.low);
+            origin = (ray.origin + to_eye) * rows;
+            slowness = slowness_of(ray.direction * rows);
+            basis = basis_along(ray.direction * rows);
+            group = group_of_root(entered.root);
+        }
+
+        if !has_nodes(group) {
+            if depth == 0 {
+                return false;
+            }
+            if instance != NONE && depth == instance_depth {
+                instance = NONE;
+                origin = ray.origin + ray_world.eye_in_tree;
+                slowness = slowness_of(ray.direction);
+            }
+            depth--;
+            group = stack[depth];
+        }
+    }
+    return false;
+}

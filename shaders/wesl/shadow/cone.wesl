@@ -1,0 +1,120 @@
+// The part of a shadow map that the cone from a receiver to the light passes through.
+//
+// A caster at height h can hide the light only within h × spread of the receiver, since depth is in
+// texels too. The pages' depth bounds give the highest caster nearby, and so a smaller square, which
+// may have a lower one. Most pixels end up with no penumbra at all, and need no wide filter.
+
+import package::geometry::grid::NONE;
+import package::pages::table::{base_of, is_fallback, levels, moving_of, paging};
+import package::raster::{
+    bounds::{CELL_SHIFT, cell_address, join_bounds, page_bounds},
+    pool::key_depth,
+    view::{PAGE_SHIFT, texels_of, window_of},
+};
+import package::shadow::{
+    lookup::{CASCADED, Site, bias_at, blocks, find_site, granted_entry, tap_nearest},
+    receiver::{Receiver, frame, widest_penumbra},
+};
+
+// A penumbra narrower than this, in texels from its centre, is within the bilinear comparison's own.
+const NO_PENUMBRA: f32 = 0.6;
+
+struct Cone {
+    // Taps up to `fine_reach` away read the receiver's own level, and the others a coarser one.
+    fine: Site,
+    coarse: Site,
+    // Coarse texels to a fine one.
+    shrink: f32,
+    fine_reach: f32,
+    // In fine texels: no caster further off hides any of the light.
+    radius: f32,
+    // Whether every texel within the radius is a caster's.
+    is_covered: bool,
+}
+
+// The heights of the lowest and the highest texel within `reach`, or some way past it.
+fn heights_around(site: Site, reach: f32) -> vec2f {
+    let low = vec2i(floor(site.position.xy - reach - 0.5));
+    let high = vec2i(floor(site.position.xy + reach + 1.5));
+    let shift = clamp(firstLeadingBit(u32(high.x - low.x)) + 1, CELL_SHIFT, PAGE_SHIFT);
+    var keys = vec2u(0xffffffff, 0);
+    for (var y = low.y >> shift; y <= (high.y >> shift); y++) {
+        for (var x = low.x >> shift; x <= (high.x >> shift); x++) {
+            let page = vec2i(x, y) >> vec2u(PAGE_SHIFT - shift);
+            var entry = site.entry;
+            if any(page != site.page) {
+                entry = granted_entry(site.view, page);
+            }
+            var cell = vec2u();
+            if entry != 0 {
+                cell = page_bounds[cell_address(base_of(entry), shift, vec2i(x, y))];
+            }
+            if moving_of(entry) != 0 {
+                cell = max(cell, page_bounds[cell_address(moving_of(entry), shift, vec2i(x, y))]);
+            }
+            keys = join_bounds(keys, cell);
+        }
+    }
+    return select(vec2f(key_depth(keys.x), key_depth(keys.y)) - site.position.z, vec2f(-1), keys == vec2u());
+}
+
+// How far from the receiver a level can be read.
+fn reach_in(site: Site) -> f32 {
+    let window = texels_of(window_of(site.view));
+    let room = min(site.position.xy - vec2f(window.low), vec2f(window.high) - site.position.xy);
+    return clamp(min(room.x, room.y) - 1, 0, paging.cone_reach);
+}
+
+// Narrows a radius, no further than to `enough`. Also returns the lowest height within it.
+fn narrow(site: Site, widest: f32, enough: f32) -> vec2f {
+    var reach = widest;
+    loop {
+        let heights = heights_around(site, reach);
+        let needed = min(reach, frame.spread * heights.y);
+        if needed <= enough || 2 * needed > reach || reach < f32(1u << (CELL_SHIFT - 1)) {
+            return vec2f(needed, heights.x);
+        }
+        reach = needed;
+    }
+    return vec2f();
+}
+
+fn find_cone(receiver: Receiver, fine: Site) -> Cone {
+    let texels_per_unit = levels[fine.view].texels_per_unit;
+    let widest = widest_penumbra(receiver.position) * texels_per_unit;
+    var cone = Cone(fine, fine, 1, reach_in(fine), 0, false);
+    var site = fine;
+    // The radius that the levels so far have answered for.
+    var searched = NO_PENUMBRA;
+    while searched < widest {
+        let shrink = levels[site.view].texels_per_unit / texels_per_unit;
+        let reach = min(widest, reach_in(site) / shrink);
+        let found = narrow(site, reach * shrink, searched * shrink);
+        if found.x > searched * shrink {
+            let steepest_rise = length(site.slope) * (found.x + 1.5);
+            cone = Cone(fine, site, shrink, cone.fine_reach, found.x / shrink, site.view == fine.view && found.y > steepest_rise + bias_at(site));
+        }
+        searched = max(searched, reach);
+        if searched >= widest || is_fallback(site.view) {
+            break;
+        }
+        site = find_site(receiver, levels[site.view].coarser);
+        // A clipmap's fallback page is there only by chance, and a mask must not depend on that.
+        if site.view == NONE || (!CASCADED && is_fallback(site.view)) {
+            break;
+        }
+    }
+    return cone;
+}
+
+// The height of the caster at an offset, or zero if there is none. Both are in fine texels.
+fn caster_height(cone: Cone, offset: vec2f, distance: f32) -> f32 {
+    var site = cone.fine;
+    var shrink = 1.0;
+    if distance > cone.fine_reach {
+        site = cone.coarse;
+        shrink = cone.shrink;
+    }
+    let tap = tap_nearest(site, offset * shrink);
+    return select(0, tap.height / shrink, blocks(site, tap));
+}

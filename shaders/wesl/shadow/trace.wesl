@@ -1,0 +1,78 @@
+// Traces shadow rays, a lane for each: from every pixel, or from those in a queue.
+
+import package::geometry::grid::{FilledQueue, group_number};
+import package::rays::traverse::{Ray, is_blocked};
+import package::shadow::{
+    noise::{disc_point, pixel_noise},
+    receiver::{GRAZING, camera_depth, frame, receiver_at},
+};
+
+const TRACE_GROUP: u32 = 64;
+// Without a queue, pixels are taken in squares of this size.
+const TRACE_TILE: u32 = 8;
+// How far the camera's depth may be off the true surface, in pixels. Its rasteriser snaps vertices.
+const SURFACE_DOUBT: f32 = 0.01;
+
+override RAYS_PER_PIXEL: u32;
+// A queued pixel's place in the mask holds how far its rays need to go.
+override IS_QUEUED: bool;
+
+var<storage> ray_queue: FilledQueue;
+var<storage> queued_pixels: array<u32>;
+var mask: texture_storage_2d<r32float, read_write>;
+
+var<workgroup> lit_rays: array<atomic<u32>, TRACE_GROUP>;
+
+// Outside the image if there is none.
+fn pixel_number(number: u32) -> vec2u {
+    if IS_QUEUED {
+        let packed = select(0xffffffff, queued_pixels[number], number < ray_queue.demand);
+        return vec2u(packed & 0xffff, packed >> 16);
+    }
+    let across = (frame.size.x + TRACE_TILE - 1) / TRACE_TILE;
+    let tile = number / (TRACE_TILE * TRACE_TILE);
+    return vec2u(tile % across, tile / across) * TRACE_TILE + vec2u(number, number / TRACE_TILE) % TRACE_TILE;
+}
+
+fn sees_light(pixel: vec2u, ray: u32) -> bool {
+    let depth = textureLoad(camera_depth, pixel, 0);
+    if depth == frame.sky_depth {
+        return true;
+    }
+    let receiver = receiver_at(pixel, depth);
+    let direction = vec3f(frame.spread * disc_point(ray, RAYS_PER_PIXEL, pixel_noise(pixel)), 1);
+    let cosine = dot(receiver.normal, direction);
+    if cosine <= 0 {
+        return false;
+    }
+    // The ray leaves by a step along itself. A step along the normal would move the shadow.
+    var span = vec2f(SURFACE_DOUBT * frame.footprint * length(receiver.position) / max(cosine, GRAZING), 1e30);
+    if IS_QUEUED {
+        span.y = textureLoad(mask, pixel).x;
+    }
+    return !is_blocked(Ray(receiver.position * frame.light_from_world, direction * frame.light_from_world, span));
+}
+
+@compute @workgroup_size(TRACE_GROUP)
+fn trace(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let per_group = TRACE_GROUP / RAYS_PER_PIXEL;
+    let slot = lane / RAYS_PER_PIXEL;
+    let pixel = pixel_number(group_number(group) * per_group + slot);
+    let has_pixel = slot < per_group && all(pixel < frame.size);
+    if RAYS_PER_PIXEL > 1 {
+        atomicStore(&lit_rays[lane], 0);
+        workgroupBarrier();
+    }
+    var lit = 0u;
+    if has_pixel {
+        lit = u32(sees_light(pixel, lane % RAYS_PER_PIXEL));
+    }
+    if RAYS_PER_PIXEL > 1 {
+        atomicAdd(&lit_rays[slot], lit);
+        workgroupBarrier();
+        lit = atomicLoad(&lit_rays[slot]);
+    }
+    if has_pixel && lane % RAYS_PER_PIXEL == 0 {
+        textureStore(mask, pixel, vec4f(select(f32(lit) / f32(RAYS_PER_PIXEL), 1, lit == RAYS_PER_PIXEL)));
+    }
+}

@@ -1,0 +1,54 @@
+// Whether the pages are sure of a pixel's shadow, or a ray must decide.
+
+import package::geometry::grid::NONE;
+import package::pages::table::levels;
+import package::shadow::{
+    cone::find_cone,
+    lookup::{Site, bias_at, blocks, find_site, tap_nearest, wanted_view},
+    receiver::{Receiver, frame},
+};
+
+// A texel this close to the receiver's plane, in texels, is taken for the receiver itself.
+const OWN_SURFACE: f32 = 0.6;
+const SHORTENS: bool = true;
+
+struct Verdict {
+    is_sure: bool,
+    // If it is sure, the visibility. If not, the height in world units above which there is nothing.
+    value: f32,
+}
+
+fn verdict_of_texels(site: Site) -> Verdict {
+    var blockers = 0u;
+    var doubtful = 0u;
+    var highest = 0.0;
+    for (var i = 0; i < 9; i++) {
+        let tap = tap_nearest(site, vec2f(vec2i(i % 3, i / 3) - 1));
+        blockers += u32(blocks(site, tap));
+        doubtful += u32(tap.height > max(tap.rise, 0) + OWN_SURFACE * bias_at(site));
+        highest = max(highest, tap.height);
+    }
+    if blockers == 9 || doubtful == 0 {
+        return Verdict(true, f32(blockers == 0));
+    }
+    return Verdict(false, select(1e30, (1.25 * highest + 8) / levels[site.view].texels_per_unit, SHORTENS));
+}
+
+fn verdict_at(receiver: Receiver) -> Verdict {
+    if !receiver.faces_light {
+        return Verdict(true, 0);
+    }
+    let site = find_site(receiver, wanted_view(receiver.position));
+    if site.view == NONE {
+        return Verdict(true, 1);
+    }
+    if frame.spread > 0 {
+        let cone = find_cone(receiver, site);
+        if cone.is_covered {
+            return Verdict(true, 0);
+        } else if cone.radius > 0 {
+            return Verdict(false, 1e30);
+        }
+    }
+    return verdict_of_texels(site);
+}

@@ -1,0 +1,181 @@
+//! What every source of shadow maps shares: pages, the rasteriser, the filters and the debug views.
+//! A source only plans where its maps lie, and which of their pages to draw.
+
+mod inspect;
+mod options;
+mod pipeline;
+
+use glam::UVec2;
+use vsm_compute::{
+    Result,
+    gpu::{ComputePass, Gpu, Recorder, tracy},
+    raster::{PoolLayout, RasterLayout},
+};
+use vsm_shaders::types::Paging;
+
+use self::pipeline::Pipeline;
+pub use self::{
+    inspect::{DebugView, Inspect, PageState, Probe},
+    options::{Filter, MapOptions, PcssSettings, Raster, Sampling, SmrtSettings},
+};
+use crate::{Frame, PageMap, ShadowMethod, Stats, inputs::Inputs};
+
+/// The sizes that a source asks for.
+pub struct Room {
+    pub pool: PoolLayout,
+    pub views: u32,
+    pub entries: u32,
+    pub list_capacity: Option<u32>,
+}
+
+/// A source of shadow maps.
+pub trait Plan: Sized {
+    type Settings;
+    /// Whether a pixel's map is chosen by spheres, and not by distance.
+    const IS_CASCADED: bool;
+
+    fn room(gpu: &Gpu, settings: &Self::Settings, size: UVec2) -> Result<Room>;
+
+    fn new(
+        gpu: &Gpu,
+        settings: &Self::Settings,
+        layout: RasterLayout,
+        inputs: &mut Inputs,
+    ) -> Result<Self>;
+
+    /// Places the maps for a frame. If they are frozen, it only follows the camera.
+    fn upload(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        inputs: &mut Inputs,
+        frame: &Frame,
+        sampling: Sampling,
+        is_frozen: bool,
+    ) -> Paging;
+
+    /// Lists the pages to draw, unless the maps are frozen.
+    fn schedule(&mut self, pass: &mut ComputePass, frame: &Frame, is_frozen: bool);
+
+    /// Has everything drawn again.
+    fn flush(&mut self);
+}
+
+/// Shadows from shadow maps. See [`VirtualShadowMap`](crate::VirtualShadowMap).
+pub struct ShadowMap<P: Plan> {
+    gpu: Gpu,
+    pub(crate) settings: P::Settings,
+    options: MapOptions,
+    is_frozen: bool,
+    /// Made in the first frame, since the pool's size may follow the image's.
+    pub(crate) pipeline: Option<Pipeline<P>>,
+    /// A twin that counts fragments, for as long as the overdraw is shown.
+    overdraw: Option<Pipeline<P>>,
+}
+
+impl<P: Plan> ShadowMap<P> {
+    pub(crate) fn with_plan(gpu: &Gpu, settings: P::Settings, options: MapOptions) -> Result<Self> {
+        options.validate()?;
+        Ok(Self {
+            gpu: gpu.clone(),
+            settings,
+            options,
+            is_frozen: false,
+            pipeline: None,
+            overdraw: None,
+        })
+    }
+
+    fn draw(
+        &mut self,
+        recorder: &mut Recorder,
+        frame: &Frame,
+        counts_overdraw: bool,
+    ) -> Result<&mut Pipeline<P>> {
+        frame.validate()?;
+        let room = P::room(&self.gpu, &self.settings, frame.size())?;
+        let slot = if counts_overdraw { &mut self.overdraw } else { &mut self.pipeline };
+        // A window being dragged to a new size should not rebuild the pool at every step.
+        let wanted = room.pool.pages();
+        let fits = |kept: &Pipeline<P>| {
+            self.is_frozen || (wanted - wanted / 4..=2 * wanted).contains(&kept.layout.pool.pages())
+        };
+        let layout = RasterLayout {
+            pool: room.pool,
+            views: room.views,
+            entries: room.entries,
+            list_capacity: room.list_capacity,
+            // On every adapter measured, compute is the faster.
+            uses_hardware: self.options.raster == Raster::Hardware,
+            counts_overdraw,
+        };
+        let pipeline = match slot.take().filter(fits) {
+            Some(kept) => kept,
+            None => Pipeline::new(&self.gpu, &self.settings, layout)?,
+        };
+        let pipeline = slot.insert(pipeline);
+        pipeline.record(recorder, frame, &self.options, self.is_frozen)?;
+        Ok(pipeline)
+    }
+}
+
+impl<P: Plan> ShadowMethod for ShadowMap<P> {
+    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> Result<()> {
+        let _zone = tracy::zone("shadow maps");
+        self.overdraw.take_if(|twin| !twin.was_inspected());
+        self.draw(recorder, frame, false).map(drop)
+    }
+
+    fn flush(&mut self) {
+        self.pipeline.iter_mut().for_each(|pipeline| pipeline.plan.flush());
+    }
+
+    fn stats(&mut self) -> Stats {
+        self.pipeline.as_mut().map_or_else(Stats::default, Pipeline::stats)
+    }
+
+    fn gpu_bytes(&self) -> u64 {
+        self.pipeline.as_ref().map_or(0, Pipeline::bytes)
+    }
+
+    fn maps(&mut self) -> Option<&mut dyn Inspect> {
+        Some(self)
+    }
+}
+
+impl<P: Plan> Inspect for ShadowMap<P> {
+    fn has_view(&self, view: DebugView) -> bool {
+        match view {
+            DebugView::Cascades => P::IS_CASCADED,
+            DebugView::Traced => self.options.filter == Some(Filter::Exact),
+            _ => true,
+        }
+    }
+
+    fn show(
+        &mut self,
+        recorder: &mut Recorder,
+        frame: &Frame,
+        view: DebugView,
+        overlay: &wgpu::TextureView,
+    ) -> Result<()> {
+        let pipeline = match view {
+            DebugView::Overdraw => Some(self.draw(recorder, frame, true)?),
+            _ => self.pipeline.as_mut(),
+        };
+        pipeline
+            .map_or(Ok(()), |pipeline| pipeline.inspect(recorder, frame, view, overlay, UVec2::MAX))
+    }
+
+    fn probe(&mut self, frame: &Frame, pixel: UVec2) -> Result<Option<Probe>> {
+        self.pipeline.as_mut().map_or(Ok(None), |pipeline| pipeline.probe(frame, pixel))
+    }
+
+    fn freeze(&mut self, is_frozen: bool) {
+        self.is_frozen = is_frozen;
+    }
+
+    fn read_page_map(&self) -> Result<PageMap> {
+        let read = |pipeline: &Pipeline<P>| PageMap::read(&self.gpu, &pipeline.inputs.bindings);
+        self.pipeline.as_ref().map_or_else(|| Ok(PageMap::default()), read)
+    }
+}

@@ -1,0 +1,206 @@
+//! One frame of shadow maps: plan, draw, project.
+
+use glam::UVec2;
+use vsm_compute::{
+    Result,
+    gpu::{ComputePass, Gpu, Kernel, Readback, Recorder},
+    raster::{PageRaster, RasterLayout},
+};
+use vsm_shaders::{
+    programs,
+    types::{Inspection, PageReport, Paging, ProbedPixel},
+};
+
+use super::{DebugView, MapOptions, Plan, Probe, Sampling};
+use crate::{Frame, OVERLAY_FORMAT, Stats, Sun, inputs::Inputs, pages::create_table, rays::Tracer};
+
+pub struct Pipeline<P> {
+    gpu: Gpu,
+    pub layout: RasterLayout,
+    pub plan: P,
+    pub inputs: Inputs,
+    reports: Readback<PageReport>,
+    raster: PageRaster,
+    project: Option<(Sampling, Kernel)>,
+    /// Made only for a filter that traces.
+    tracer: Option<Tracer>,
+    inspect: Option<Kernel>,
+    /// The sun that the pages were drawn under, once any have been.
+    sun: Option<Sun>,
+    paging: Paging,
+    is_inspected: bool,
+}
+
+impl<P: Plan> Pipeline<P> {
+    pub fn new(gpu: &Gpu, settings: &P::Settings, layout: RasterLayout) -> Result<Self> {
+        let mut inputs = Inputs::new(gpu)?;
+        create_table(gpu, layout, &mut inputs.bindings)?;
+        (inputs.bindings)
+            .create::<Inspection>(gpu, "inspection", 1)?
+            .create::<ProbedPixel>(gpu, "probed", 1)?;
+        Ok(Self {
+            gpu: gpu.clone(),
+            layout,
+            raster: PageRaster::new(gpu, layout, &mut inputs.bindings)?,
+            plan: P::new(gpu, settings, layout, &mut inputs)?,
+            inputs,
+            reports: Readback::new(gpu),
+            project: None,
+            tracer: None,
+            inspect: None,
+            sun: None,
+            paging: Paging::default(),
+            is_inspected: false,
+        })
+    }
+
+    fn reader(&self, program: &vsm_shaders::Program, more: &[(&'static str, f64)]) -> Kernel {
+        let overrides =
+            [&self.layout.overrides(&self.gpu)[..], more, &[("CASCADED", P::IS_CASCADED.into())]]
+                .concat();
+        Kernel::new(&self.gpu, program, &overrides)
+    }
+
+    pub fn record(
+        &mut self,
+        recorder: &mut Recorder,
+        frame: &Frame,
+        options: &MapOptions,
+        freeze: bool,
+    ) -> Result<()> {
+        let frozen_sun = self.sun.filter(|_| freeze);
+        let (frame, is_frozen) =
+            (&Frame { sun: frozen_sun.unwrap_or(frame.sun), ..*frame }, frozen_sun.is_some());
+        self.sun = Some(frame.sun);
+        let sampling = options.sampling(frame.sun);
+        if self.project.as_ref().is_none_or(|(compiled, _)| *compiled != sampling) {
+            let program =
+                if sampling.rays.is_some() { &programs::CLASSIFY } else { &programs::PROJECT };
+            self.project = Some((sampling, self.reader(program, &sampling.overrides)));
+            // Cached pages may lack their depth bounds.
+            self.plan.flush();
+        }
+
+        let (encoder, inputs) = (&mut *recorder.encoder, &mut self.inputs);
+        let demand = self.reports.latest().unwrap_or_default().1.last_raster;
+        self.raster.prepare(
+            frame.scene.part_count(),
+            demand,
+            &mut inputs.bindings,
+            &mut inputs.uploader,
+            encoder,
+        )?;
+        self.paging = self.plan.upload(encoder, inputs, frame, sampling, is_frozen);
+        inputs.write(encoder, "paging", &[self.paging]);
+        inputs.finish(encoder, frame);
+
+        let mut sets = vec![&self.inputs.bindings, frame.scene.bindings()];
+        let mut trace = None;
+        if let Some(rays) = sampling.rays.filter(|_| !self.layout.counts_overdraw) {
+            let tracer = self.tracer.take().map_or_else(|| Tracer::new(&self.gpu, true), Ok)?;
+            let (more, work) = self.tracer.insert(tracer).prepare(recorder, frame, rays)?;
+            sets.extend(more);
+            trace = Some(work);
+        }
+        let mut schedule = |pass: &mut ComputePass| self.plan.schedule(pass, frame, is_frozen);
+        let mut project = |pass: &mut ComputePass| {
+            if let Some((_, kernel)) =
+                self.project.as_mut().filter(|_| !self.layout.counts_overdraw)
+            {
+                pass.dispatch(
+                    if trace.is_some() { "classify" } else { "project" },
+                    kernel,
+                    frame.pixel_grid(),
+                );
+                trace.iter_mut().for_each(|trace| trace(pass));
+            }
+        };
+        if is_frozen {
+            let mut pass = recorder.compute(&sets);
+            schedule(&mut pass);
+            project(&mut pass);
+        } else {
+            self.raster.draw(recorder, &sets, schedule, |raster, pass| {
+                if sampling.has_penumbra {
+                    raster.bound_pages(pass);
+                }
+                project(pass);
+            });
+            self.reports.request(
+                recorder.encoder,
+                frame.number,
+                self.inputs.bindings.buffer("page_report"),
+            );
+        }
+        drop(trace);
+        self.tracer.iter_mut().for_each(|tracer| tracer.count(recorder.encoder, frame));
+        Ok(())
+    }
+
+    pub fn stats(&mut self) -> Stats {
+        let (frame, report) = self.reports.latest().unwrap_or_default();
+        Stats {
+            frame,
+            pages: report.pages.into(),
+            traced_percent: self.tracer.as_mut().map_or(0.0, Tracer::traced_percent),
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.inputs.bindings.bytes()
+            + self.raster.texture_bytes()
+            + self.tracer.as_ref().map_or(0, Tracer::bytes)
+    }
+
+    /// Whether it has been inspected since the last call.
+    pub fn was_inspected(&mut self) -> bool {
+        std::mem::take(&mut self.is_inspected)
+    }
+
+    pub fn inspect(
+        &mut self,
+        recorder: &mut Recorder,
+        frame: &Frame,
+        view: DebugView,
+        overlay: &wgpu::TextureView,
+        probed_pixel: UVec2,
+    ) -> Result<()> {
+        self.is_inspected = true;
+        // A level of a clipmap serves the pixels up to 2 / scale of its texels away.
+        let served =
+            4.0 / (self.paging.level_scale * f32::from(1_u16 << self.layout.pool.page_shift));
+        let inspection = view.inspection(probed_pixel, (served.ceil() as u32).saturating_add(4));
+        self.inputs.bindings.set("overlay", overlay);
+        self.inputs.write(recorder.encoder, "inspection", &[inspection]);
+        self.inputs.uploader.finish(recorder.encoder);
+        let mut kernel =
+            self.inspect.take().unwrap_or_else(|| self.reader(&programs::INSPECT, &[]));
+        recorder.compute(&[&self.inputs.bindings]).dispatch(
+            "inspect",
+            &mut kernel,
+            frame.pixel_grid(),
+        );
+        self.inspect = Some(kernel);
+        Ok(())
+    }
+
+    pub fn probe(&mut self, frame: &Frame, pixel: UVec2) -> Result<Option<Probe>> {
+        let unseen = self.gpu.texture(
+            "overlay",
+            frame.size(),
+            OVERLAY_FORMAT,
+            wgpu::TextureUsages::STORAGE_BINDING,
+        )?;
+        let mut encoder = self.gpu.encoder();
+        self.inspect(
+            &mut Recorder::new(&mut encoder, None),
+            frame,
+            DebugView::Level,
+            &unseen,
+            pixel,
+        )?;
+        self.gpu.queue.submit([encoder.finish()]);
+        let probed = self.gpu.read_buffer::<ProbedPixel>(self.inputs.bindings.buffer("probed"))?[0];
+        Ok(Probe::from_gpu(probed).filter(|_| pixel.cmplt(frame.size()).all()))
+    }
+}

@@ -1,0 +1,178 @@
+//! Shadow rays in a compute shader: from every pixel, or only from those that a map is unsure of.
+
+use std::mem::offset_of;
+
+use glam::UVec2;
+use vsm_compute::{
+    Error, Result,
+    gpu::{Bindings, ComputePass, Gpu, Kernel, List, Readback, Recorder, grid, image_grid},
+    rays::RayScene,
+};
+use vsm_shaders::{
+    constants::{GRID_WIDTH, TRACE_GROUP, TRACE_TILE},
+    programs,
+    types::Queue,
+};
+
+use crate::{Frame, ShadowMethod, Stats, Sun, inputs::Inputs};
+
+/// Settings of [`RayShadows`] and of [`Filter::Exact`](crate::Filter::Exact).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(default, deny_unknown_fields)
+)]
+pub struct RaySettings {
+    /// Rays from each traced pixel, if the light has a size.
+    pub samples: u32,
+}
+
+impl Default for RaySettings {
+    fn default() -> Self {
+        Self { samples: 16 }
+    }
+}
+
+impl RaySettings {
+    /// Fails, naming the setting, if one is out of range.
+    pub fn validate(&self) -> Result<()> {
+        Error::require(
+            (1..=TRACE_GROUP).contains(&self.samples),
+            "rays.samples must be from 1 to 64",
+        )
+    }
+
+    pub(crate) fn rays_per_pixel(self, sun: Sun) -> u32 {
+        if sun.angle() == 0.0 { 1 } else { self.samples }
+    }
+}
+
+/// The scene's hierarchy, the queue of pixels, and the kernel that traces.
+pub(crate) struct Tracer {
+    gpu: Gpu,
+    pub scene: RayScene,
+    pub bindings: Bindings,
+    /// Stays empty if every pixel is traced.
+    pixels: List<u32>,
+    is_queued: bool,
+    queued: Readback<Queue>,
+    /// For a number of rays a pixel.
+    trace: Option<(u32, Kernel)>,
+}
+
+impl Tracer {
+    pub fn new(gpu: &Gpu, is_queued: bool) -> Result<Self> {
+        let mut bindings = Bindings::default();
+        bindings.set(
+            "ray_queue",
+            &gpu.buffer_of(
+                "ray_queue",
+                &[Queue { columns: GRID_WIDTH, rows: 0, layers: 1, demand: 0 }],
+            ),
+        );
+        Ok(Self {
+            gpu: gpu.clone(),
+            scene: RayScene::new(gpu)?,
+            bindings,
+            pixels: List::new(gpu, "queued_pixels", 1)?,
+            is_queued,
+            queued: Readback::new(gpu),
+            trace: None,
+        })
+    }
+
+    /// Records what must come before the pass that traces, and returns what that pass needs.
+    pub fn prepare<'a>(
+        &'a mut self,
+        recorder: &mut Recorder,
+        frame: &Frame,
+        rays_per_pixel: u32,
+    ) -> Result<([&'a Bindings; 2], impl FnMut(&mut ComputePass) + use<'a>)> {
+        self.scene.update(recorder, frame.scene, frame.camera.eye)?;
+        let queue = self.bindings.buffer("ray_queue").clone();
+        if self.is_queued {
+            if self.pixels.capacity() < frame.size().element_product() {
+                self.pixels =
+                    List::new(&self.gpu, "queued_pixels", frame.size().element_product())?;
+            }
+            for field in [offset_of!(Queue, rows), offset_of!(Queue, demand)] {
+                recorder.encoder.clear_buffer(&queue, field as u64, Some(4));
+            }
+        }
+        self.pixels.bind(&mut self.bindings);
+        self.trace.take_if(|(compiled, _)| *compiled != rays_per_pixel);
+        let (_, kernel) = self.trace.get_or_insert_with(|| {
+            let overrides =
+                [("RAYS_PER_PIXEL", rays_per_pixel.into()), ("IS_QUEUED", self.is_queued.into())];
+            (rays_per_pixel, Kernel::new(&self.gpu, &programs::TRACE, &overrides))
+        });
+        let (is_queued, tiles) =
+            (self.is_queued, image_grid(frame.size(), UVec2::splat(TRACE_TILE)));
+        let trace = move |pass: &mut ComputePass| match is_queued {
+            true => pass.dispatch_indirect("trace", [(&mut *kernel, &queue, 0)]),
+            false => pass.dispatch(
+                "trace",
+                kernel,
+                grid(tiles.element_product() * TRACE_TILE.pow(2), TRACE_GROUP / rays_per_pixel),
+            ),
+        };
+        Ok(([&self.bindings, self.scene.bindings()], trace))
+    }
+
+    /// Asks how many pixels were queued, of the frame's.
+    pub fn count(&mut self, encoder: &mut wgpu::CommandEncoder, frame: &Frame) {
+        self.queued.request(
+            encoder,
+            frame.size().element_product().into(),
+            self.bindings.buffer("ray_queue"),
+        );
+    }
+
+    /// The percentage of the pixels that the newest finished frame traced.
+    pub fn traced_percent(&mut self) -> f64 {
+        self.queued
+            .latest()
+            .map_or(0.0, |(pixels, queue)| 100.0 * f64::from(queue.demand) / pixels as f64)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bindings.bytes() + self.scene.bindings().bytes()
+    }
+}
+
+/// Shadows from rays alone, with no ray-tracing hardware.
+pub struct RayShadows {
+    settings: RaySettings,
+    inputs: Inputs,
+    tracer: Tracer,
+    frame: u64,
+}
+
+impl RayShadows {
+    /// Fails if a setting is out of range.
+    pub fn new(gpu: &Gpu, settings: RaySettings) -> Result<Self> {
+        settings.validate()?;
+        Ok(Self { settings, inputs: Inputs::new(gpu)?, tracer: Tracer::new(gpu, false)?, frame: 0 })
+    }
+}
+
+impl ShadowMethod for RayShadows {
+    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> Result<()> {
+        frame.validate()?;
+        self.frame = frame.number;
+        self.inputs.finish(recorder.encoder, frame);
+        let ([own, tree], mut trace) =
+            self.tracer.prepare(recorder, frame, self.settings.rays_per_pixel(frame.sun))?;
+        trace(&mut recorder.compute(&[&self.inputs.bindings, own, tree, frame.scene.bindings()]));
+        Ok(())
+    }
+
+    fn stats(&mut self) -> Stats {
+        Stats { frame: self.frame, traced_percent: 100.0, ..Default::default() }
+    }
+
+    fn gpu_bytes(&self) -> u64 {
+        self.inputs.bindings.bytes() + self.tracer.bytes()
+    }
+}
