@@ -31,7 +31,7 @@ struct Header {
 pub fn bake(session: &mut Session) -> Result<Vec<u8>> {
     let mut maps = Method::from(Source::Baked).cascades(&session.gpu, &session.setup)?;
     session.draw(session.setup.shot()?, &mut maps)?;
-    let (map, setup) = (maps.read_baked()?.context("nothing was baked")?, &session.setup);
+    let (map, setup) = (maps.read_baked()?.context("there is no sun to bake for")?, &session.setup);
     let bounds = setup.bounds.or_unit();
     let header = Header {
         version: VERSION,
@@ -71,7 +71,7 @@ pub fn load(path: &Path, setup: &Setup) -> Result<BakedMap> {
             "it was baked from another scene or pose"
         );
         ensure!(
-            map.is_for(setup.shot()?.sun.direction()),
+            setup.shot()?.sun.is_some_and(|sun| map.is_for(sun.direction())),
             "it was baked for another sun, toward {:?}",
             map.to_sun
         );

@@ -90,7 +90,7 @@ pub fn run(
         timings.push(cost.shadows.context("this adapter has no GPU timers")?);
         cpu_ms.push(cost.cpu.as_secs_f64() * 1e3);
         stats.push(shadows.stats());
-        gpu_bytes = gpu_bytes.max(shadows.gpu_bytes());
+        gpu_bytes = gpu_bytes.max(session.shadow_bytes(&*shadows));
         observe(frame, session)?;
     }
     player.rewind(session)?;

@@ -3,6 +3,7 @@
 pub mod baked_file;
 pub mod bench;
 pub mod compare;
+pub mod lights;
 pub mod methods;
 pub mod metrics;
 pub mod motion;
@@ -12,7 +13,7 @@ pub mod reference;
 mod session;
 pub mod settings;
 
-pub use session::{FrameCost, Session, Setup, end_frame};
+pub use session::{FrameCost, Session, Setup};
 
 /// A light's visibility at each pixel, from 0 to 1.
 pub type Mask = image::ImageBuffer<image::Luma<f32>, Vec<f32>>;

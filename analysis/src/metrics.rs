@@ -2,7 +2,10 @@
 
 pub use vsm_render::Score;
 
-use crate::Mask;
+use crate::{
+    Mask,
+    reference::{Sample, Visibility},
+};
 
 /// A true mask, and which of its pixels count.
 #[derive(Clone, Debug)]
@@ -14,25 +17,67 @@ pub struct Truth {
 }
 
 impl Truth {
-    /// Each pixel's error, if it is scored.
+    /// Scores a mask of the same size.
     ///
     /// # Panics
     /// If the sizes differ.
-    pub fn errors(&self, mask: &Mask) -> impl Iterator<Item = Option<f32>> {
+    pub fn score(&self, mask: &Mask) -> Score {
         assert_eq!(mask.dimensions(), self.mask.dimensions());
         let pixels = mask.iter().zip(self.mask.iter()).zip(&self.scored);
-        pixels.map(|((value, truth), scored)| scored.then_some(value - truth))
+        score_of(pixels.filter_map(|((value, truth), scored)| scored.then_some(value - truth)))
+    }
+}
+
+/// A method's samples beside the true ones.
+#[derive(Clone, Copy)]
+pub struct Difference<'a> {
+    /// The reference's samples.
+    pub truth: &'a Visibility,
+    /// The same samples, with the method's values.
+    pub found: &'a Visibility,
+    /// The one light that counts, if not all do.
+    pub light: Option<usize>,
+}
+
+impl Difference<'_> {
+    /// For each pixel, the true value and the error of each of its scored samples.
+    fn pixels(&self) -> impl Iterator<Item = impl Iterator<Item = (f32, f32)>> {
+        let counts = |sample: &Sample| {
+            sample.is_scored && self.light.is_none_or(|light| light == usize::from(sample.light))
+        };
+        self.truth.pixels().zip(self.found.pixels()).map(move |(truth, found)| {
+            truth
+                .iter()
+                .zip(found)
+                .filter(move |(truth, _)| counts(truth))
+                .map(|(truth, found)| (truth.value, found.value - truth.value))
+        })
     }
 
-    /// Scores a mask of the same size.
-    pub fn score(&self, mask: &Mask) -> Score {
-        score_of(self.errors(mask).flatten())
+    /// Over every scored pair of a pixel and a light.
+    pub fn score(&self) -> Score {
+        score_of(self.pixels().flatten().map(|(_, error)| error))
     }
 
-    /// Scores only the pixels that see a part of the light.
-    pub fn score_in_penumbrae(&self, mask: &Mask) -> Score {
-        let errors = self.errors(mask).zip(self.mask.iter());
-        score_of(errors.filter_map(|(error, &truth)| error.filter(|_| truth > 0.0 && truth < 1.0)))
+    /// Over those of them that see a part of their light.
+    pub fn score_in_penumbrae(&self) -> Score {
+        score_of(
+            self.pixels()
+                .flatten()
+                .filter(|&(truth, _)| truth > 0.0 && truth < 1.0)
+                .map(|(_, error)| error),
+        )
+    }
+
+    /// Each scored pixel's mean true value, and its largest error under any light.
+    pub fn worst(&self) -> Vec<Option<(f32, f32)>> {
+        let fold = |(count, sum, worst): (f32, f32, f32), (truth, error): (f32, f32)| {
+            (count + 1.0, sum + truth, if error.abs() > worst.abs() { error } else { worst })
+        };
+        self.pixels()
+            .map(|samples| samples.fold((0.0, 0.0, 0.0), fold))
+            .map(|(count, sum, worst)| (count > 0.0).then(|| (sum / count, worst)))
+            .collect()
     }
 }
 

@@ -5,8 +5,8 @@ use std::{f64::consts::TAU, fmt, str::FromStr};
 use anyhow::{Context, Result, anyhow};
 use glam::{DAffine3, DQuat, DVec3};
 use serde::{Deserialize, Serialize};
-use vsm::{Bounds, InstanceId, Sun};
-use vsm_render::Shot;
+use vsm::{Bounds, InstanceId, Lamp, LocalLight, Sun};
+use vsm_render::{LitLamp, Shot};
 use vsm_scenes::Playback;
 
 use crate::{FRAME_TIME, Session, path, settings::Settings};
@@ -21,7 +21,7 @@ pub enum Motion {
     Fly,
     /// `Fly`, with the scene's animation playing, or else with one instance in twenty moving.
     Movers,
-    /// `Fly`, with the sun turning, so that nothing stays cached.
+    /// `Fly`, with the sun turning and every lamp moving, so that nothing stays cached.
     Sun,
     /// The camera jumps to a new viewpoint every 30 frames.
     Cuts,
@@ -64,6 +64,8 @@ const SUN_DEGREES_PER_SECOND: f64 = 1.0;
 const FRAMES_PER_CUT: u64 = 30;
 const INSTANCES_PER_MOVER: usize = 20;
 const MOVER_LAP_SECONDS: f64 = 4.0;
+/// The radius of a moving lamp's circle, as a share of its range.
+const LAMP_CIRCLE: f64 = 0.02;
 
 /// An instance that circles about where it stood.
 struct Mover {
@@ -78,6 +80,7 @@ pub struct Player {
     start: Shot,
     playback: Playback,
     movers: Vec<Mover>,
+    lamps: Vec<LitLamp>,
     /// The box of each of the scene's objects.
     boxes: Vec<Bounds>,
 }
@@ -111,6 +114,7 @@ impl Player {
                 .step_by(INSTANCES_PER_MOVER)
                 .filter(|_| needs_movers)
                 .collect(),
+            lamps: session.stage.world.lamps.clone(),
             boxes,
         })
     }
@@ -135,9 +139,12 @@ impl Player {
             }
         }
         if self.motion == Motion::Sun {
-            let axis = shot.sun.light_from_world().row(1);
-            let turn = DQuat::from_axis_angle(axis, (SUN_DEGREES_PER_SECOND * time).to_radians());
-            shot.sun = Sun::new(turn * shot.sun.direction(), shot.sun.angle())?;
+            shot.sun = shot.sun.map(|sun| turned(sun, time)).transpose()?;
+            session.stage.world.lamps = self
+                .lamps
+                .iter()
+                .map(|&lit| Ok(LitLamp { lamp: moved(lit.lamp, time)?, ..lit }))
+                .collect::<Result<_>>()?;
         }
         if self.motion == Motion::Movers {
             session
@@ -151,7 +158,7 @@ impl Player {
     pub fn rewind(self, session: &mut Session) -> Result<()> {
         self.circle(session, 0.0)?;
         session.setup.playback = self.playback;
-        Ok(session.stage.follow(&session.setup.scene, &session.setup.playback)?)
+        session.follow()
     }
 
     fn fly(&self, shot: &mut Shot, time: f64, scene: Bounds) {
@@ -177,9 +184,8 @@ impl Player {
     }
 
     fn circle(&self, session: &mut Session, time: f64) -> Result<()> {
-        let around = DQuat::from_rotation_y(TAU * time / MOVER_LAP_SECONDS) * DVec3::X - DVec3::X;
         for mover in &self.movers {
-            let transform = DAffine3::from_translation(around * mover.radius) * mover.home;
+            let transform = DAffine3::from_translation(lap(time) * mover.radius) * mover.home;
             session
                 .stage
                 .world
@@ -188,6 +194,30 @@ impl Player {
         }
         Ok(())
     }
+}
+
+fn turned(sun: Sun, time: f64) -> Result<Sun> {
+    let turn = DQuat::from_axis_angle(
+        sun.light_from_world().row(1),
+        (SUN_DEGREES_PER_SECOND * time).to_radians(),
+    );
+    Ok(Sun::new(turn * sun.direction(), sun.angle())?)
+}
+
+/// A local light circles about where it stood.
+fn moved(lamp: Lamp, time: f64) -> Result<Lamp> {
+    Ok(match lamp {
+        Lamp::Sun(sun) => Lamp::Sun(turned(sun, time)?),
+        Lamp::Local(light) => Lamp::Local(LocalLight {
+            position: light.position + lap(time) * LAMP_CIRCLE * light.range,
+            ..light
+        }),
+    })
+}
+
+/// Goes around a level circle of radius one, from zero.
+fn lap(time: f64) -> DVec3 {
+    DQuat::from_rotation_y(TAU * time / MOVER_LAP_SECONDS) * DVec3::X - DVec3::X
 }
 
 /// Forward at constant height. For a camera that looks straight down, that is its image's top.

@@ -35,8 +35,15 @@ impl Provenance {
             target: settings.camera.target.or(Some(ahead.into())),
             fov: settings.camera.fov.or(Some(shot.camera.fov_y.to_degrees())),
         };
-        settings.sun.direction.get_or_insert(shot.sun.direction().into());
-        settings.vsm.pool_pages = Some(settings.vsm.pool_pages_for(&session.gpu, setup.size()));
+        settings.sun.direction =
+            settings.sun.direction.or(shot.sun.map(|sun| sun.direction().into()));
+        let lamps = &session.lights(shot)[usize::from(shot.sun.is_some())..];
+        settings.vsm.pool_pages = Some(settings.vsm.pool_pages_for(
+            &session.gpu,
+            setup.size(),
+            shot.sun.is_some(),
+            lamps,
+        ));
         Ok(Self {
             version: env!("CARGO_PKG_VERSION"),
             driver: format!("{} {} {}", adapter.backend, adapter.driver, adapter.driver_info),

@@ -4,16 +4,15 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use glam::{DQuat, DVec3, UVec2, dvec3};
-use vsm::{Bounds, Camera, Gpu, Plane, ShadowMethod, Sun, Timing};
+use vsm::{Bounds, Camera, Gpu, Lamp, Plane, ShadowMethod, Sun, Timing};
 use vsm_compute::gpu::tracy;
 use vsm_render::{Look, Renderer, Shot, Stage};
-use vsm_scenes::{LightKind, Playback, Scene};
+use vsm_scenes::{Playback, Scene};
 
 use crate::{path::PathKey, settings::Settings};
 
 const DEFAULT_FOV_DEGREES: f64 = 50.0;
 const DEFAULT_VIEW_FROM: DVec3 = dvec3(0.5, 0.45, 0.74);
-const DEFAULT_TO_SUN: DVec3 = dvec3(-0.5, 0.7, 0.45);
 
 /// A scene and its settings. Making one finds every error that needs no GPU.
 #[derive(Clone)]
@@ -37,6 +36,7 @@ impl Setup {
         let bounds = playback.bounds(&scene);
         let setup = Self { scene, settings, playback, bounds };
         setup.shot()?;
+        setup.lamps()?;
         Ok(setup)
     }
 
@@ -50,6 +50,7 @@ impl Setup {
         Ok(Shot {
             camera: self.camera()?,
             sun: self.sun()?,
+            light: self.settings.mask_light.unwrap_or(0),
             shadow_tint: self.settings.shadow.tint(),
             ground: self.ground()?,
             number: 0,
@@ -83,10 +84,9 @@ impl Setup {
         let fov_y = key.fov.map_or(shot.camera.fov_y, f64::to_radians);
         let camera = Camera::looking_at(key.eye.into(), key.target.into(), fov_y, shot.camera.near)
             .context("`path`")?;
-        let sun = key
-            .sun
-            .map_or(Ok(shot.sun), |toward| Sun::new(toward.into(), shot.sun.angle()))
-            .context("`path`")?;
+        let sun =
+            key.sun.map(|toward| Sun::new(toward.into(), self.settings.sun.angle.to_radians()));
+        let sun = sun.transpose().context("`path`")?.or(shot.sun);
         Ok(Shot { camera, sun, ..shot })
     }
 
@@ -121,13 +121,6 @@ impl Setup {
         let eye = eye.unwrap_or_else(whole_scene);
         Ok(Camera::looking_at(eye, target, fov_y, near.min(1e-2 * eye.distance(target)))?)
     }
-
-    fn sun(&self) -> Result<Sun> {
-        let own = self.scene.lights.iter().find(|light| light.kind == LightKind::Directional);
-        let own = own.map(|light| self.playback.world_from_node(light.node).z_axis);
-        let toward = self.settings.sun.direction.map(DVec3::from).or(own).unwrap_or(DEFAULT_TO_SUN);
-        Ok(Sun::new(toward, self.settings.sun.angle.to_radians())?)
-    }
 }
 
 /// A [`Setup`] on the GPU, ready to draw.
@@ -154,12 +147,12 @@ pub struct FrameCost {
 impl Session {
     /// Uploads the scene.
     pub fn new(gpu: &Gpu, setup: Setup) -> Result<Self> {
-        Ok(Self {
-            gpu: gpu.clone(),
-            renderer: Renderer::new(gpu, setup.size())?,
-            stage: Stage::new(gpu, &setup.scene, &setup.playback, &|_| ())?,
-            setup,
-        })
+        let (renderer, mut stage) = (
+            Renderer::new(gpu, setup.size())?,
+            Stage::new(gpu, &setup.scene, &setup.playback, &|_| ())?,
+        );
+        stage.world.lamps = setup.lamps()?;
+        Ok(Self { gpu: gpu.clone(), renderer, stage, setup })
     }
 
     /// Makes the method that the settings name.
@@ -170,7 +163,41 @@ impl Session {
     /// Poses the scene at a time of its animation. Outside it, the ends hold.
     pub fn seek(&mut self, time: f64) -> Result<()> {
         self.setup.playback.seek(time);
+        self.follow()
+    }
+
+    /// Brings the stage to where the playback stands, and its lamps to what the settings say.
+    pub fn follow(&mut self) -> Result<()> {
+        self.stage.world.lamps = self.setup.lamps()?;
         Ok(self.stage.follow(&self.setup.scene, &self.setup.playback)?)
+    }
+
+    /// Every light of a shot, the sun first.
+    pub fn lights(&self, shot: Shot) -> Vec<Lamp> {
+        shot.sun
+            .map(Lamp::Sun)
+            .into_iter()
+            .chain(self.stage.world.lamps.iter().map(|lit| lit.lamp))
+            .collect()
+    }
+
+    /// The GPU memory for shadows: a method's own, and the lamps' masks.
+    pub fn shadow_bytes(&self, method: &dyn ShadowMethod) -> u64 {
+        method.gpu_bytes() + self.renderer.lamps().gpu_bytes()
+    }
+
+    /// Gives Tracy a frame's counters and its end.
+    pub fn end_frame(&self, method: &mut dyn ShadowMethod) {
+        let vsm::Stats { pages, traced_percent, .. } = method.stats();
+        tracy::plot("pages requested", pages.requested.into());
+        tracy::plot("pages resident", pages.resident.into());
+        tracy::plot("pages rendered", pages.rendered.into());
+        tracy::plot("pages evicted", pages.evicted.into());
+        tracy::plot("pages overflow", pages.overflow.into());
+        tracy::plot("pixels traced (%)", traced_percent);
+        tracy::plot("lamps", self.stage.world.lamps.len() as f64);
+        tracy::plot("GPU MiB for shadows", self.shadow_bytes(method) as f64 / f64::from(1 << 20));
+        tracy::frame_mark();
     }
 
     /// Draws a frame and waits for it.
@@ -191,20 +218,7 @@ impl Session {
         drop(waiting);
         let mut spans = self.renderer.finished_frame().into_iter().flatten();
         let shadows = spans.find(|span| span.name == Renderer::SHADOW_SPAN);
-        end_frame(method);
+        self.end_frame(method);
         Ok(FrameCost { cpu, shadows })
     }
-}
-
-/// Gives Tracy a frame's counters and its end.
-pub fn end_frame(method: &mut dyn ShadowMethod) {
-    let vsm::Stats { pages, traced_percent, .. } = method.stats();
-    tracy::plot("pixels traced (%)", traced_percent);
-    tracy::plot("pages requested", pages.requested.into());
-    tracy::plot("pages resident", pages.resident.into());
-    tracy::plot("pages rendered", pages.rendered.into());
-    tracy::plot("pages evicted", pages.evicted.into());
-    tracy::plot("pages overflow", pages.overflow.into());
-    tracy::plot("GPU MiB for shadows", method.gpu_bytes() as f64 / f64::from(1 << 20));
-    tracy::frame_mark();
 }

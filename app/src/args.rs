@@ -67,7 +67,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct ViewArgs {
-    /// A .gltf or .glb file, or a built-in scene: avenue, fair
+    /// A .gltf or .glb file, or a built-in scene: avenue, fair, lamps
     #[arg(default_value = vsm_scenes::DEFAULT_SCENE)]
     pub scene: PathBuf,
     /// The shadow method
@@ -82,7 +82,7 @@ pub struct ViewArgs {
 
 #[derive(Args)]
 pub struct RenderArgs {
-    /// A .gltf or .glb file, or a built-in scene: avenue, fair
+    /// A .gltf or .glb file, or a built-in scene: avenue, fair, lamps
     pub scene: PathBuf,
     /// The picture [default, if no output is named: the scene's name]
     #[arg(short, long, value_name = "IMAGE.png")]
@@ -115,7 +115,7 @@ pub struct RenderArgs {
 
 #[derive(Args)]
 pub struct CompareArgs {
-    /// A .gltf or .glb file, or a built-in scene: avenue, fair
+    /// A .gltf or .glb file, or a built-in scene: avenue, fair, lamps
     #[arg(required_unless_present = "experiment")]
     pub scene: Option<PathBuf>,
     /// The folder for report.html, results.json, and the tables, plots and pictures
@@ -140,7 +140,7 @@ pub struct CompareArgs {
 
 #[derive(Args)]
 pub struct BenchArgs {
-    /// A .gltf or .glb file, or a built-in scene: avenue, fair
+    /// A .gltf or .glb file, or a built-in scene: avenue, fair, lamps
     pub scene: PathBuf,
     /// The methods to time
     #[arg(long, value_name = "M,M,...", value_delimiter = ',')]
@@ -160,7 +160,7 @@ pub struct BenchArgs {
 
 #[derive(Args)]
 pub struct InfoArgs {
-    /// A .gltf or .glb file, or a built-in scene: avenue, fair
+    /// A .gltf or .glb file, or a built-in scene: avenue, fair, lamps
     pub scene: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -191,6 +191,12 @@ pub struct Common {
     /// The sun's angular diameter; 0 is hard [default: 0.53]
     #[arg(long, value_name = "DEG", allow_negative_numbers = true)]
     sun_angle: Option<f64>,
+    /// The radius of the source of point and spot lights; 0 is hard [default: 0]
+    #[arg(long, value_name = "R", allow_negative_numbers = true)]
+    light_radius: Option<f64>,
+    /// The light that masks and debug views are of, from 0; the sun is first
+    #[arg(long, value_name = "N")]
+    mask_light: Option<usize>,
     /// The time in the scene's animation [default: at rest]
     #[arg(long, value_name = "S", allow_negative_numbers = true)]
     time: Option<f64>,
@@ -226,6 +232,8 @@ impl Common {
         let mut layers = Layers::default();
         self.set.iter().try_for_each(|assignment| layers.assign(assignment))?;
         flag(&mut layers, "size", self.size)?;
+        flag(&mut layers, "light_radius", self.light_radius)?;
+        flag(&mut layers, "mask_light", self.mask_light)?;
         flag(&mut layers, "time", self.time)?;
         flag(&mut layers, "camera.eye", self.eye)?;
         flag(&mut layers, "camera.target", self.target)?;

@@ -2,6 +2,7 @@
 //! `vsm` library through its public API alone, as an engine would.
 
 mod camera_pass;
+mod layer;
 mod renderer;
 mod score;
 mod show;
@@ -11,4 +12,4 @@ mod world;
 pub use renderer::{Look, Renderer, Shot};
 pub use score::{FALSE_SHADOW_COLOR, LEAK_COLOR, SCORED_COSINE, Score};
 pub use show::Show;
-pub use world::{Stage, World};
+pub use world::{LitLamp, Stage, World};

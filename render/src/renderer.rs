@@ -5,31 +5,46 @@ use std::time::{Duration, Instant};
 use glam::{UVec2, Vec3};
 use image::{ImageBuffer, Luma, RgbaImage};
 use vsm::{
-    Camera, Decal, Frame, Gpu, MASK_FORMAT, OVERLAY_FORMAT, Plane, Probe, Profiler, Recorder,
-    Result, Revision, ShadowMethod, Sun, Timing,
+    Camera, Error, Gpu, LampMasks, OVERLAY_FORMAT, Plane, Probe, Profiler, Recorder, Result,
+    Revision, ShadowMethod, Sun, Timing,
 };
-use vsm_compute::gpu::{Bindings, Kernel, image_grid, tracy};
-use vsm_shaders::{constants::SHADE_GROUP, programs, types};
+use vsm_compute::gpu::{Bindings, image_grid, tracy};
+use vsm_shaders::{constants::SHADE_GROUP, types};
 use wgpu::TextureUsages;
 
-use crate::{Score, Show, World, camera_pass::SurfaceTargets, score::Scorer};
+use crate::{Score, Show, World, camera_pass::SurfaceTargets, layer::Layer, score::Scorer};
 
 /// The share of light that haze takes over the scene's diagonal, as an exponent.
-const HAZE: f64 = 1.6;
+const HAZE: f64 = 1.1;
 
 /// How a frame looks at the world.
 #[derive(Clone, Copy, Debug)]
 pub struct Shot {
     /// The camera.
     pub camera: Camera,
-    /// The light.
-    pub sun: Sun,
+    /// The first sun. Without one it is night.
+    pub sun: Option<Sun>,
+    /// The light that masks and debug views are of: the sun comes first, then the world's lamps.
+    pub light: usize,
     /// What is left of the light in full shadow.
     pub shadow_tint: Vec3,
     /// What planar shadows fall on, if it is not the default.
     pub ground: Option<Plane>,
     /// Counts the frames.
     pub number: u64,
+}
+
+impl Shot {
+    /// The lamp that [`Self::light`] is, unless it is the sun.
+    fn lamp(&self, world: &World) -> Result<Option<usize>> {
+        let suns = usize::from(self.sun.is_some());
+        let count = suns + world.lamps.len();
+        Error::require(
+            self.light < count.max(1),
+            &format!("there is no light {}: the {count} lights are numbered from 0", self.light),
+        )?;
+        Ok(self.light.checked_sub(suns).filter(|_| count > 0))
+    }
 }
 
 /// What to make of a frame, beyond the shaded picture of one method.
@@ -47,9 +62,9 @@ pub struct Look<'a> {
 
 struct Targets {
     surfaces: SurfaceTargets,
-    masks: [wgpu::TextureView; 2],
     overlay: wgpu::TextureView,
     picture: wgpu::TextureView,
+    bindings: Bindings,
     /// What the surfaces show.
     drawn: Option<(Camera, Revision)>,
 }
@@ -61,52 +76,20 @@ impl Targets {
                 label,
                 size,
                 format,
-                TextureUsages::STORAGE_BINDING | TextureUsages::COPY_DST,
+                TextureUsages::STORAGE_BINDING | TextureUsages::RENDER_ATTACHMENT,
             )
         };
-        Ok(Self {
-            surfaces: SurfaceTargets::new(gpu, size)?,
-            masks: [texture("mask", MASK_FORMAT)?, texture("second mask", MASK_FORMAT)?],
-            overlay: texture("overlay", OVERLAY_FORMAT)?,
-            picture: gpu.texture(
-                "picture",
-                size,
-                Renderer::PICTURE_FORMAT,
-                TextureUsages::STORAGE_BINDING | TextureUsages::RENDER_ATTACHMENT,
-            )?,
-            drawn: None,
-        })
-    }
-
-    fn frame<'a>(&'a self, world: &'a World, shot: Shot, mask: usize) -> Frame<'a> {
-        Frame {
-            scene: &world.scene,
-            camera: shot.camera,
-            sun: shot.sun,
-            depth: &self.surfaces.depth,
-            normals: &self.surfaces.geometric_normals,
-            mask: &self.masks[mask],
-            number: shot.number,
-            noise_seed: 0,
-            ground: shot.ground,
-        }
-    }
-
-    fn bind(&self, bindings: &mut Bindings, decals: [Option<Decal>; 2]) {
-        // Where there is no decal, any texture will do.
-        let [first_decal, second_decal] =
-            decals.map(|decal| decal.map_or(&self.masks[0], |decal| decal.coverage));
+        let (surfaces, mut bindings) = (SurfaceTargets::new(gpu, size)?, Bindings::default());
+        let (overlay, picture) =
+            (texture("overlay", OVERLAY_FORMAT)?, texture("picture", Renderer::PICTURE_FORMAT)?);
         bindings
-            .set("camera_depth", &self.surfaces.depth)
-            .set("geometric_normals", &self.surfaces.geometric_normals)
-            .set("shading_normals", &self.surfaces.shading_normals)
-            .set("albedos", &self.surfaces.albedos)
-            .set("first_mask", &self.masks[0])
-            .set("second_mask", &self.masks[1])
-            .set("first_decal", first_decal)
-            .set("second_decal", second_decal)
-            .set("overlay", &self.overlay)
-            .set("picture", &self.picture);
+            .set("camera_depth", &surfaces.depth)
+            .set("geometric_normals", &surfaces.geometric_normals)
+            .set("shading_normals", &surfaces.shading_normals)
+            .set("albedos", &surfaces.albedos)
+            .set("overlay", &overlay)
+            .set("picture", &picture);
+        Ok(Self { surfaces, overlay, picture, bindings, drawn: None })
     }
 }
 
@@ -115,8 +98,8 @@ pub struct Renderer {
     gpu: Gpu,
     profiler: Profiler,
     targets: Targets,
-    bindings: Bindings,
-    shade: Kernel,
+    first: Layer,
+    second: Option<Layer>,
     scorer: Option<Scorer>,
 }
 
@@ -128,22 +111,21 @@ impl Renderer {
 
     /// Fails if the device cannot make images of this size.
     pub fn new(gpu: &Gpu, size: UVec2) -> Result<Self> {
-        let mut bindings = Bindings::default();
-        bindings.create::<types::Shading>(gpu, "shading", 1)?;
         Ok(Self {
             gpu: gpu.clone(),
             targets: Targets::new(gpu, size)?,
             profiler: Profiler::new(gpu),
-            bindings,
-            shade: Kernel::new(gpu, &programs::SHADE, &[]),
+            first: Layer::new(gpu, size)?,
+            second: None,
             scorer: None,
         })
     }
 
     /// Compiles its shaders again, from another handle on the same device.
-    pub fn reload(&mut self, gpu: &Gpu) {
-        (self.gpu, self.shade, self.scorer) =
-            (gpu.clone(), Kernel::new(gpu, &programs::SHADE, &[]), None);
+    pub fn reload(&mut self, gpu: &Gpu) -> Result<()> {
+        (self.gpu, self.first, self.second, self.scorer) =
+            (gpu.clone(), Layer::new(gpu, self.size())?, None, None);
+        Ok(())
     }
 
     /// The size of its images.
@@ -155,6 +137,10 @@ impl Renderer {
     pub fn resize(&mut self, size: UVec2) -> Result<()> {
         if size != self.size() {
             self.targets = Targets::new(&self.gpu, size)?;
+            [&mut self.first]
+                .into_iter()
+                .chain(&mut self.second)
+                .try_for_each(|layer| layer.resize(size))?;
         }
         Ok(())
     }
@@ -183,7 +169,12 @@ impl Renderer {
         method: &mut dyn ShadowMethod,
         mut look: Look,
     ) -> Result<Duration> {
-        let (size, targets) = (self.size(), &self.targets);
+        if look.second.is_some() && self.second.is_none() {
+            self.second = Some(Layer::new(&self.gpu, self.size())?);
+        }
+        let (size, lamp, targets, first) =
+            (self.size(), shot.lamp(world)?, &self.targets, &mut self.first);
+        let mut second = look.second.as_deref_mut().zip(self.second.as_mut());
         let mut encode = |span: &str, work: &mut dyn FnMut(&mut Recorder) -> Result<()>| {
             let mut encoder = self.gpu.encoder();
             let outcome = Recorder::new(&mut encoder, Some(&self.profiler)).span(span, work);
@@ -209,53 +200,60 @@ impl Renderer {
         let start = Instant::now();
         encode(Self::SHADOW_SPAN, &mut |recorder| {
             world.scene.commit(recorder)?;
-            method.record(recorder, &targets.frame(world, shot, 0))
+            first.record(recorder, world, shot, &targets.surfaces, method)
         })?;
         let shadow_time = start.elapsed();
 
-        if let Some(second) = &mut look.second {
+        if let Some((method, layer)) = &mut second {
             encode("second method", &mut |recorder| {
-                second.record(recorder, &targets.frame(world, shot, 1))
+                layer.record(recorder, world, shot, &targets.surfaces, *method)
             })?;
         }
-        let mut has_overlay = false;
-        if let Show::Maps(view) = look.show
-            && let Some(maps) = method.maps().filter(|maps| maps.has_view(view))
-        {
-            encode("debug view", &mut |recorder| {
-                maps.show(recorder, &targets.frame(world, shot, 0), view, &targets.overlay)
-            })?;
-            has_overlay = true;
-        }
-
-        let decals = [method.decal(), look.second.as_ref().and_then(|second| second.decal())];
-        targets.bind(&mut self.bindings, decals);
-        let groups = image_grid(size, UVec2::splat(SHADE_GROUP));
-        if look.show == Show::Error && look.second.is_some() {
-            let scorer = self.scorer.take().map_or_else(|| Scorer::new(&self.gpu), Ok)?;
-            let scorer = self.scorer.insert(scorer);
-            encode("debug view", &mut |recorder| {
-                scorer.record(recorder, &self.bindings, shot.sun.direction(), groups);
-                Ok(())
-            })?;
-            has_overlay = true;
-        }
-        let shading = types::Shading {
-            wipe: ((1.0 - if look.second.is_some() { look.wipe } else { 0.0 }) * f64::from(size.x))
-                .round() as u32,
-            decals: decals
-                .map(|decal| decal.map(|decal| decal.color.extend(1.0)).unwrap_or_default()),
-            shows_mask: (look.show == Show::Mask).into(),
-            has_overlay: has_overlay.into(),
-            ..lighting(world, shot, size)
-        };
-        self.gpu.queue.write_buffer(
-            self.bindings.buffer("shading"),
-            0,
-            bytemuck::bytes_of(&shading),
-        );
         encode("picture", &mut |recorder| {
-            recorder.compute(&[&self.bindings]).dispatch("shade", &mut self.shade, groups);
+            let mut has_overlay = look.show == Show::Error && second.is_some();
+            if let Show::Maps(view) = look.show
+                && let Some(maps) = method.maps().filter(|maps| maps.has_view(view))
+            {
+                maps.show(
+                    recorder,
+                    &first.frame(world, shot, &targets.surfaces),
+                    view,
+                    lamp,
+                    &targets.overlay,
+                )?;
+                has_overlay = true;
+            }
+            let shading = types::Shading {
+                shows_mask: (look.show == Show::Mask).into(),
+                has_overlay: has_overlay.into(),
+                ..lighting(world, shot, size)
+            };
+            let groups = image_grid(size, UVec2::splat(SHADE_GROUP));
+            first.prepare(recorder, world, lamp, method.decal(), shading)?;
+            if let Some((method, layer)) = &mut second {
+                let first_column = ((1.0 - look.wipe) * f64::from(size.x)).round() as u32;
+                layer.prepare(
+                    recorder,
+                    world,
+                    lamp,
+                    method.decal(),
+                    types::Shading { first_column, ..shading },
+                )?;
+                if look.show == Show::Error {
+                    let scorer = self.scorer.take().map_or_else(|| Scorer::new(&self.gpu), Ok)?;
+                    self.scorer.insert(scorer).record(
+                        recorder,
+                        &targets.bindings,
+                        [first, layer],
+                        lamp,
+                        groups,
+                    );
+                }
+            }
+            first.shade(recorder, &targets.bindings, groups);
+            second
+                .iter_mut()
+                .for_each(|(_, layer)| layer.shade(recorder, &targets.bindings, groups));
             Ok(())
         })?;
         self.targets.drawn = Some((shot.camera, world.scene.changes().revision));
@@ -270,9 +268,14 @@ impl Renderer {
         method: &mut dyn ShadowMethod,
         pixel: UVec2,
     ) -> Result<Option<Probe>> {
-        method
-            .maps()
-            .map_or(Ok(None), |maps| maps.probe(&self.targets.frame(world, shot, 0), pixel))
+        let (frame, lamp) =
+            (self.first.frame(world, shot, &self.targets.surfaces), shot.lamp(world)?);
+        method.maps().map_or(Ok(None), |maps| maps.probe(&frame, lamp, pixel))
+    }
+
+    /// The lamps' visibilities in the last frame.
+    pub fn lamps(&self) -> &LampMasks {
+        &self.first.lamps
     }
 
     /// The totals of the newest finished frame that showed [`Show::Error`].
@@ -296,9 +299,14 @@ impl Renderer {
         Ok(self.image(texels.into_flattened()))
     }
 
-    /// Waits for the last frame's mask.
+    /// Waits for the last frame's mask of the sun.
+    pub fn read_sun_mask(&self) -> Result<ImageBuffer<Luma<f32>, Vec<f32>>> {
+        Ok(self.image(self.gpu.read_texture(self.first.sun_mask.texture())?))
+    }
+
+    /// Waits for the last frame's mask of [`Shot::light`].
     pub fn read_mask(&self) -> Result<ImageBuffer<Luma<f32>, Vec<f32>>> {
-        Ok(self.image(self.gpu.read_texture(self.targets.masks[0].texture())?))
+        Ok(self.image(self.gpu.read_texture(self.first.chosen_mask().texture())?))
     }
 
     fn image<P: image::Pixel>(
@@ -316,7 +324,7 @@ fn lighting(world: &World, shot: Shot, size: UVec2) -> types::Shading {
     let outside = (shot.camera.eye.distance(scene.center()) / scene.diagonal()).powi(4);
     types::Shading {
         world_from_clip: shot.camera.clip_from_relative(size).inverse().as_mat4(),
-        to_sun: shot.sun.direction().as_vec3(),
+        to_sun: shot.sun.map(|sun| sun.direction().as_vec3()).unwrap_or_default(),
         haze: (HAZE / (scene.diagonal() * (1.0 + 200.0 * outside))) as f32,
         shadow_tint: shot.shadow_tint,
         ..Default::default()

@@ -1,13 +1,15 @@
 //! The error of one mask against another, found on the GPU.
 
-use glam::{DVec3, U8Vec3, UVec3};
+use glam::{U8Vec3, UVec3};
 use vsm::{Gpu, Recorder, Result};
 use vsm_compute::gpu::{Bindings, Kernel, Readback};
 use vsm_shaders::{
-    constants::SQUARES_SCALE,
+    constants::{NONE, SQUARES_SCALE},
     programs,
     types::{ErrorTotals, Scoring},
 };
+
+use crate::layer::Layer;
 
 /// A pixel is scored if the cosine between its surface's normal and the light is above this.
 pub const SCORED_COSINE: f64 = 0.05;
@@ -72,13 +74,14 @@ impl Scorer {
         &mut self,
         recorder: &mut Recorder,
         textures: &Bindings,
-        to_sun: DVec3,
+        [first, second]: [&Layer; 2],
+        lamp: Option<usize>,
         groups: UVec3,
     ) {
         let [leak_color, false_shadow_color] =
             [LEAK_COLOR, FALSE_SHADOW_COLOR].map(|color| U8Vec3::from(color).as_vec3() / 255.0);
         let scoring = Scoring {
-            to_sun: to_sun.as_vec3(),
+            lamp: lamp.map_or(NONE, |lamp| lamp as u32),
             least_cosine: SCORED_COSINE as f32,
             leak_color,
             false_shadow_color,
@@ -90,7 +93,10 @@ impl Scorer {
             bytemuck::bytes_of(&scoring),
         );
         recorder.encoder.clear_buffer(self.bindings.buffer("error_totals"), 0, None);
-        recorder.compute(&[&self.bindings, textures]).dispatch("score", &mut self.kernel, groups);
+        self.bindings.set("second_mask", second.chosen_mask());
+        recorder
+            .compute(&[&self.bindings, textures, &first.bindings, first.lamps.bindings()])
+            .dispatch("score", &mut self.kernel, groups);
         self.totals.request(recorder.encoder, 0, self.bindings.buffer("error_totals"));
     }
 

@@ -5,25 +5,44 @@ use std::sync::{
     atomic::{AtomicUsize, Ordering},
 };
 
+use glam::Vec3;
 use hashbrown::HashMap;
 use rayon::prelude::*;
-use vsm::{Gpu, Instance, InstanceId, MeshId, PreparedMesh, Result};
+use vsm::{Gpu, Instance, InstanceId, Lamp, MeshId, PreparedMesh, Result};
 use vsm_compute::gpu::tracy;
 use vsm_scenes::{Playback, Surface};
 
 use crate::camera_pass::CameraPass;
 
+/// A lamp, with what only shading needs of it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LitLamp {
+    /// All that its shadows need.
+    pub lamp: Lamp,
+    /// Its light on a surface that faces it. For a local light: at the end of its range, if it did
+    /// not fade there.
+    pub color: Vec3,
+    /// For a spot, the angle from its axis at which it starts to fade.
+    pub inner_angle: f64,
+}
+
 /// The library's scene, with what the camera needs to draw each of its meshes.
 pub struct World {
     /// Edit instances and poses here. The camera pass follows.
     pub scene: vsm::Scene,
+    /// Every light but the first sun. Edit them freely between frames.
+    pub lamps: Vec<LitLamp>,
     pub(crate) camera_pass: CameraPass,
 }
 
 impl World {
     /// An empty world.
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        Ok(Self { scene: vsm::Scene::new(gpu)?, camera_pass: CameraPass::new(gpu)? })
+        Ok(Self {
+            scene: vsm::Scene::new(gpu)?,
+            lamps: Vec::new(),
+            camera_pass: CameraPass::new(gpu)?,
+        })
     }
 
     /// Uploads a surface for both the camera and the shadows.

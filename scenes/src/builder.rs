@@ -1,6 +1,6 @@
 //! Putting a scene together in code.
 
-use glam::{DAffine3, DVec3, Vec3, dcamera::rh::view::look_to_quat};
+use glam::{DAffine3, DVec3, dcamera::rh::view::look_to_quat};
 
 use crate::{
     Animation, Channel, Interpolation, Light, LightKind, Node, Object, Property, Scene, Surface,
@@ -62,15 +62,24 @@ impl Scene {
         });
     }
 
-    /// Gives the scene its own camera and sun. Neither may point straight up or down.
-    pub(crate) fn stage(&mut self, eye: DVec3, target: DVec3, fov_degrees: f64, to_sun: DVec3) {
-        let facing = |position, direction: DVec3| Transform {
-            rotation: look_to_quat(direction.normalize(), DVec3::Y).inverse(),
-            ..Transform::at(position)
-        };
+    /// Gives the scene its own camera, which may not point straight up or down.
+    pub(crate) fn film(&mut self, eye: DVec3, target: DVec3, fov_degrees: f64) {
         let node = self.add_node(None, facing(eye, target - eye));
         self.viewpoint = Some(Viewpoint { node, fov_y: fov_degrees.to_radians() });
+    }
+
+    /// The same, and a sun.
+    pub(crate) fn stage(&mut self, eye: DVec3, target: DVec3, fov_degrees: f64, to_sun: DVec3) {
+        self.film(eye, target, fov_degrees);
         let node = self.add_node(None, facing(DVec3::ZERO, -to_sun));
-        self.lights.push(Light { node, kind: LightKind::Directional, color: Vec3::ONE });
+        self.lights.push(Light::new(node, LightKind::Directional));
+    }
+}
+
+/// Points -Z in a direction that is not straight up or down.
+pub(crate) fn facing(position: DVec3, direction: DVec3) -> Transform {
+    Transform {
+        rotation: look_to_quat(direction.normalize(), DVec3::Y).inverse(),
+        ..Transform::at(position)
     }
 }

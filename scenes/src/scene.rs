@@ -106,13 +106,34 @@ pub struct Light {
     pub kind: LightKind,
     /// Its linear colour.
     pub color: Vec3,
+    /// In candela, or in lux for a sun.
+    pub intensity: f64,
+    /// How far it reaches, if that is given.
+    pub range: Option<f64>,
+    /// For a spot, the angles from its axis at which it starts to fade and at which it ends.
+    pub cone: [f64; 2],
+}
+
+impl Light {
+    /// A white light with glTF's defaults.
+    pub fn new(node: usize, kind: LightKind) -> Self {
+        Self {
+            node,
+            kind,
+            color: Vec3::ONE,
+            intensity: 1.0,
+            range: None,
+            cone: [0.0, std::f64::consts::FRAC_PI_4],
+        }
+    }
 }
 
 /// The shapes of lights.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum LightKind {
     /// A sun.
+    #[serde(alias = "sun")]
     Directional,
     /// Shines all around.
     Point,

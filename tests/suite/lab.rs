@@ -96,7 +96,8 @@ impl Lab {
     }
 
     pub fn sun(&mut self, toward: impl Into<DVec3>) -> &mut Self {
-        self.shot.sun = Sun::new(toward.into(), self.shot.sun.angle()).unwrap();
+        self.shot.sun =
+            Some(Sun::new(toward.into(), self.shot.sun.map_or(0.0, |sun| sun.angle())).unwrap());
         self
     }
 
@@ -126,7 +127,13 @@ impl Lab {
     }
 
     pub fn truth(&self) -> Truth {
-        self.tracer().truth(&self.shot.camera, self.size(), self.shot.sun, 64, 0)
+        self.tracer().truth(
+            &self.shot.camera,
+            self.size(),
+            self.session.lights(self.shot)[self.shot.light],
+            64,
+            0,
+        )
     }
 
     /// Draws the next frame, which must show a shadow and match the reference.

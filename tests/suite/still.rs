@@ -33,7 +33,8 @@ fn sun_two_degrees_above_the_horizon() {
         scored: surfaces
             .iter()
             .map(|point| {
-                point.is_some_and(|point| point.normal.dot(lab.shot.sun.direction()) > 0.03)
+                point
+                    .is_some_and(|point| point.normal.dot(lab.shot.sun.unwrap().direction()) > 0.03)
             })
             .collect(),
         ..lab.truth()

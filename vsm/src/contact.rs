@@ -12,7 +12,7 @@ use crate::{Decal, Frame, Inspect, ShadowMethod, Stats, inputs::Inputs};
 /// The default length and thickness, as shares of a pixel's distance. On top of another method the
 /// march only has that one's bias to make up for, and each further step risks a false shadow.
 const ALONE: (f32, f32) = (0.3, 0.03);
-const COMBINED: (f32, f32) = (0.01, 0.002);
+const COMBINED: (f32, f32) = (0.004, 0.001);
 
 /// How a contact shadow gets its penumbra.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,8 +68,10 @@ impl ContactSettings {
 
 /// Shadows of what the camera itself sees, alone or on top of another method's.
 pub struct ContactShadows {
+    gpu: Gpu,
     inputs: Inputs,
     march: Kernel,
+    march_lamps: Option<Kernel>,
     beneath: Option<Box<dyn ShadowMethod>>,
 }
 
@@ -95,7 +97,13 @@ impl ContactShadows {
         };
         let mut inputs = Inputs::new(gpu)?;
         inputs.bindings.set("contact", &gpu.buffer_of("contact", &[contact]));
-        Ok(Self { inputs, march: Kernel::new(gpu, &programs::MARCH_CONTACT, &[]), beneath })
+        Ok(Self {
+            gpu: gpu.clone(),
+            march_lamps: None,
+            inputs,
+            march: Kernel::new(gpu, &programs::MARCH_CONTACT, &[]),
+            beneath,
+        })
     }
 }
 
@@ -104,11 +112,14 @@ impl ShadowMethod for ContactShadows {
         frame.validate()?;
         self.beneath.iter_mut().try_for_each(|method| method.record(recorder, frame))?;
         self.inputs.finish(recorder.encoder, frame);
-        recorder.compute(&[&self.inputs.bindings]).dispatch(
-            "contact",
-            &mut self.march,
-            frame.pixel_grid(),
-        );
+        if frame.has_lamps() {
+            self.march_lamps
+                .get_or_insert_with(|| Kernel::new(&self.gpu, &programs::CONTACT_LAMPS, &[]));
+        }
+        let sets = [&self.inputs.bindings, frame.lamps.bindings()];
+        let mut pass = recorder.compute(&sets);
+        pass.dispatch("contact", &mut self.march, frame.sun_grid());
+        frame.lamps.dispatch(&mut pass, "contact", self.march_lamps.as_mut());
         Ok(())
     }
 

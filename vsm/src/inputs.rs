@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
-use glam::{DAffine3, DMat4, DVec2, DVec3, DVec4, Mat3A, UVec2, UVec3};
+use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, Mat3A, UVec2, UVec3};
 use vsm_compute::{
     Result,
+    geometry::Camera,
     gpu::{Bindings, Gpu, Uploader, image_grid},
 };
 use vsm_shaders::{
@@ -55,46 +56,53 @@ impl Inputs {
     }
 }
 
+/// The part of a frame that needs no light.
+pub fn camera_uniforms(camera: &Camera, size: UVec2, light_from_world: DMat3) -> types::Frame {
+    let clip_from_light =
+        camera.clip_from_relative(size) * DMat4::from_mat3(light_from_world.transpose());
+    types::Frame {
+        light_from_clip: clip_from_light.inverse().as_mat4(),
+        clip_from_light: clip_from_light.as_mat4(),
+        light_from_world: Mat3A::from(light_from_world.as_mat3()),
+        size,
+        sky_depth: 0.0,
+        footprint: camera.footprint(size) as f32,
+        ..Default::default()
+    }
+}
+
 impl Frame<'_> {
     /// The dispatch with a lane for each pixel.
     pub(crate) fn pixel_grid(&self) -> UVec3 {
         image_grid(self.size(), UVec2::splat(PIXEL_GROUP))
     }
 
-    /// Projects positions in the light's frame, which count from the eye.
-    pub(crate) fn clip_from_light(&self) -> DMat4 {
-        self.camera.clip_from_relative(self.size())
-            * DMat4::from_mat3(self.sun.light_from_world().transpose())
+    /// The same, but empty if there is no sun.
+    pub(crate) fn sun_grid(&self) -> UVec3 {
+        self.pixel_grid() * u32::from(self.sun.is_some())
     }
 
     fn uniforms(&self) -> types::Frame {
-        let clip_from_light = self.clip_from_light();
         types::Frame {
-            light_from_clip: clip_from_light.inverse().as_mat4(),
-            clip_from_light: clip_from_light.as_mat4(),
             exits: self.exits().as_mat4(),
-            light_from_world: Mat3A::from(self.sun.light_from_world().as_mat3()),
-            size: self.size(),
-            sky_depth: 0.0,
-            spread: self.sun.spread() as f32,
-            footprint: self.camera.footprint(self.size()) as f32,
+            spread: self.first_sun().spread() as f32,
             noise_shift: (NOISE_STEP * f64::from(self.noise_seed as u32)).fract().as_vec2(),
-            ..Default::default()
+            ..camera_uniforms(&self.camera, self.size(), self.first_sun().light_from_world())
         }
     }
 
     /// For each side of the scene's box that faces the sun, and for its top as the sun sees it, a
     /// plane that gives the height at which every ray toward the sun has passed it.
     fn exits(&self) -> DMat4 {
-        let light_from_world = self.sun.light_from_world();
+        let light_from_world = self.first_sun().light_from_world();
         let scene =
             self.scene.bounds().or_unit().transformed(DAffine3::from_translation(-self.camera.eye));
         let top =
             DVec3::NEG_Z.extend(scene.transformed(DAffine3::from_mat3(light_from_world)).max.z);
         let side = |axis: usize| -> DVec4 {
-            let along = self.sun.direction()[axis];
+            let along = self.first_sun().direction()[axis];
             let least_rate =
-                along.abs() - self.sun.spread() * (1.0 - along * along).max(0.0).sqrt();
+                along.abs() - self.first_sun().spread() * (1.0 - along * along).max(0.0).sqrt();
             let face = if along > 0.0 { scene.max[axis] } else { scene.min[axis] };
             let plane = (-light_from_world.col(axis)).extend(face) * along.signum() / least_rate;
             if least_rate > 1e-3 { plane } else { top }

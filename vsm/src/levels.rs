@@ -7,7 +7,7 @@ use glam::{DAffine3, DMat3, DVec3, IVec2, UVec2, Vec3Swizzles};
 use vsm_compute::geometry::{Bounds, Camera, split_position};
 use vsm_shaders::{
     constants::{MAX_LEVELS, NONE},
-    types::{Level, View},
+    types::{Level, Ring, View},
 };
 
 use crate::{Layout, Sun, VsmSettings};
@@ -39,6 +39,22 @@ impl Projection {
         let [x, y, z] =
             [0, 1, 2].map(|row| (self.light_from_world.row(row) / self.texel).as_vec3());
         View { x, y, z, anchor_high, anchor_low, ..Default::default() }
+    }
+
+    /// Its level for a camera at `eye`, with as yet no place among others.
+    pub fn to_level(self, eye: DVec3) -> Level {
+        let eye =
+            self.light_from_world * eye / self.texel - self.anchor - DVec3::new(0.5, 0.5, 0.0);
+        Level {
+            eye: eye.as_vec3(),
+            texels_per_unit: self.texel.recip() as f32,
+            ..Default::default()
+        }
+    }
+
+    /// The same, anchored at the corner of `size` texels around its anchor.
+    pub fn cornered(self, size: u32) -> Self {
+        Self { anchor: self.anchor - DVec3::new(0.5, 0.5, 0.0) * f64::from(size), ..self }
     }
 }
 
@@ -78,8 +94,8 @@ impl Levels {
             }
             Layout::Single => Self::single(settings, footprint, light_from_world, seen_from_light),
         };
-        let mut fallback = fitted(light_from_world, seen_from_light, settings.page_size, 1);
-        fallback.anchor -= DVec3::new(0.5, 0.5, 0.0) * f64::from(settings.page_size);
+        let fallback = fitted(light_from_world, seen_from_light, settings.page_size, 1)
+            .cornered(settings.page_size);
         levels.maps.push(Map {
             view: FALLBACK_VIEW,
             projection: fallback,
@@ -153,6 +169,15 @@ impl Levels {
         }
     }
 
+    pub fn ring(&self) -> Ring {
+        Ring {
+            scale: self.scale as f32,
+            finest_exponent: self.finest_exponent,
+            count: self.maps.len() as i32 - 1,
+            finest_view: self.maps[0].view,
+        }
+    }
+
     /// How many entries the tables of all the views have.
     pub fn entries(settings: &VsmSettings) -> u32 {
         MAX_LEVELS * settings.table_size().pow(2) + (1 << (2 * FALLBACK_SHIFT))
@@ -178,7 +203,7 @@ impl Levels {
         let drawn = std::mem::replace(cached, [None; VIEW_COUNT as usize]);
 
         for (rank, map) in self.maps.iter().enumerate() {
-            let Projection { light_from_world, texel, anchor } = map.projection;
+            let anchor = map.projection.anchor;
             let index = map.view as usize;
             views[index] = View {
                 table: views[index].table,
@@ -191,14 +216,11 @@ impl Levels {
             let to_coarser =
                 coarser.map_or(DVec3::ZERO, |coarser| anchor - 2.0 * coarser.projection.anchor);
             levels[index] = Level {
-                eye: (light_from_world * eye / texel - anchor - DVec3::new(0.5, 0.5, 0.0))
-                    .as_vec3(),
-                texels_per_unit: texel.recip() as f32,
                 to_coarser: (to_coarser.xy() / f64::from(settings.page_size)).round().as_ivec2(),
                 coarser: coarser.map_or(NONE, |coarser| coarser.view),
                 rank: rank as u32,
                 flush: (drawn[index] != Some(map.projection)).into(),
-                ..Default::default()
+                ..map.projection.to_level(eye)
             };
             cached[index] = Some(map.projection);
         }

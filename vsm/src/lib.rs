@@ -16,13 +16,15 @@
 //! let mesh = scene.add_mesh(PreparedMesh::new(mesh)?)?;
 //! scene.add_instance(Instance::new(mesh, DAffine3::IDENTITY))?;
 //! let mut shadows = VirtualShadowMap::new(&gpu, Default::default(), Default::default())?;
+//! let mut lamps = vsm::LampMasks::new(&gpu)?;
 //!
 //! // Each frame:
 //! let mut recorder = Recorder::new(&mut encoder, None);
 //! scene.commit(&mut recorder)?;
-//! let sun = Sun::new(dvec3(1.0, 2.0, 1.0), 0.0)?;
-//! let (scene, depth, normals, mask) = (&scene, &depth, &normals, &mask);
-//! let frame = Frame { scene, camera, sun, depth, normals, mask, number: 0, noise_seed: 0, ground: None };
+//! lamps.update(&mut recorder, &[], &camera, &depth, &normals)?;
+//! let sun = Some(Sun::new(dvec3(1.0, 2.0, 1.0), 0.0)?);
+//! let (scene, lamps, depth, normals, mask) = (&scene, &lamps, &depth, &normals, &mask);
+//! let frame = Frame { scene, camera, sun, lamps, depth, normals, mask, number: 0, noise_seed: 0, ground: None };
 //! shadows.record(&mut recorder, &frame)?;
 //! # Ok(()) }
 //! ```
@@ -31,6 +33,7 @@
 pub mod baselines;
 mod contact;
 mod inputs;
+mod lamps;
 mod levels;
 mod light;
 mod maps;
@@ -43,7 +46,8 @@ mod virtual_map;
 
 pub use contact::{ContactSettings, ContactShadows, ContactSoftness};
 pub use glam;
-pub use light::Sun;
+pub use lamps::{LampMasks, LampTable};
+pub use light::{Lamp, LocalLight, Spot, Sun};
 pub use maps::{
     DebugView, Filter, Inspect, MapOptions, PageState, PcssSettings, Probe, Raster, ShadowMap,
     SmrtSettings,

@@ -4,7 +4,7 @@ use glam::{DVec3, UVec2, Vec3};
 use vsm_compute::{Error, Result, geometry::Camera, gpu::Recorder, scene::Scene};
 use vsm_shaders::types;
 
-use crate::{Inspect, Sun};
+use crate::{Inspect, Lamp, LampMasks, Sun};
 
 /// The format of [`Frame::mask`].
 pub const MASK_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R32Float;
@@ -12,9 +12,9 @@ pub const MASK_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R32Float;
 /// The format of a debug view.
 pub const OVERLAY_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
-/// A way to find out how much of a light each pixel sees.
+/// A way to find out how much of each light each pixel sees.
 pub trait ShadowMethod {
-    /// Records the work that fills `frame.mask`. Submit it before the next call.
+    /// Records the work that fills `frame.mask` and `frame.lamps`. Submit it before the next call.
     fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> Result<()>;
 
     /// Forgets whatever is kept from frame to frame.
@@ -64,8 +64,10 @@ pub struct Frame<'a> {
     pub scene: &'a Scene,
     /// The camera that drew `depth`.
     pub camera: Camera,
-    /// The light.
-    pub sun: Sun,
+    /// The first sun, whose visibility goes into `mask`.
+    pub sun: Option<Sun>,
+    /// All other lights, updated for this frame. Their visibility goes into it too.
+    pub lamps: &'a LampMasks,
     /// The camera's depth, reversed, with zero for the sky.
     pub depth: &'a wgpu::TextureView,
     /// The geometric normals in world space, in a signed float format. Either sign will do.
@@ -97,7 +99,25 @@ impl Frame<'_> {
             "the mask's format must be R32Float",
         )?;
         Error::require(self.scene.is_committed(), "the scene has edits that are not committed")?;
+        Error::require(
+            !self.has_lamps() || self.lamps.size() == self.size(),
+            "the lamps were not updated for this frame",
+        )?;
         self.camera.validate()
+    }
+
+    pub(crate) fn has_lamps(&self) -> bool {
+        !self.lamps.lamps().is_empty()
+    }
+
+    /// The sun whose axes the shaders work in.
+    pub(crate) fn first_sun(&self) -> Sun {
+        self.sun.unwrap_or(Sun::OVERHEAD)
+    }
+
+    /// Whether any light has a size.
+    pub(crate) fn is_soft(&self) -> bool {
+        self.first_sun().angle() > 0.0 || self.lamps.lamps().iter().any(Lamp::is_soft)
     }
 }
 
@@ -113,7 +133,7 @@ pub struct Stats {
     pub frame: u64,
     /// All zero for a method without pages.
     pub pages: PageStats,
-    /// The percentage of the image's pixels that were left to rays.
+    /// The percentage of the image's pixels that were left to rays, summed over the lights.
     pub traced_percent: f64,
 }
 

@@ -57,8 +57,9 @@ pub(crate) struct Tracer {
     pixels: List<u32>,
     is_queued: bool,
     queued: Readback<Queue>,
-    /// For a number of rays a pixel.
+    /// Each for a number of rays a pixel.
     trace: Option<(u32, Kernel)>,
+    trace_lamps: Option<(u32, Kernel)>,
 }
 
 impl Tracer {
@@ -79,6 +80,7 @@ impl Tracer {
             is_queued,
             queued: Readback::new(gpu),
             trace: None,
+            trace_lamps: None,
         })
     }
 
@@ -86,8 +88,8 @@ impl Tracer {
     pub fn prepare<'a>(
         &'a mut self,
         recorder: &mut Recorder,
-        frame: &Frame,
-        rays_per_pixel: u32,
+        frame: &Frame<'a>,
+        settings: RaySettings,
     ) -> Result<([&'a Bindings; 2], impl FnMut(&mut ComputePass) + use<'a>)> {
         self.scene.update(recorder, frame.scene, frame.camera.eye)?;
         let queue = self.bindings.buffer("ray_queue").clone();
@@ -101,21 +103,41 @@ impl Tracer {
             }
         }
         self.pixels.bind(&mut self.bindings);
-        self.trace.take_if(|(compiled, _)| *compiled != rays_per_pixel);
-        let (_, kernel) = self.trace.get_or_insert_with(|| {
-            let overrides =
-                [("RAYS_PER_PIXEL", rays_per_pixel.into()), ("IS_QUEUED", self.is_queued.into())];
-            (rays_per_pixel, Kernel::new(&self.gpu, &programs::TRACE, &overrides))
+        let (gpu, is_queued, frame) = (&self.gpu, self.is_queued, *frame);
+        let rays_per_pixel = settings.rays_per_pixel(frame.first_sun());
+        let compiled = |slot: &'a mut Option<(u32, Kernel)>, program, name, rays: u32| {
+            slot.take_if(|(compiled, _)| *compiled != rays);
+            &mut slot
+                .get_or_insert_with(|| {
+                    (
+                        rays,
+                        Kernel::new(
+                            gpu,
+                            program,
+                            &[(name, rays.into()), ("IS_QUEUED", is_queued.into())],
+                        ),
+                    )
+                })
+                .1
+        };
+        let (sun_slot, lamp_slot) = (&mut self.trace, &mut self.trace_lamps);
+        let mut sun = frame
+            .sun
+            .map(|_| compiled(sun_slot, &programs::TRACE, "RAYS_PER_PIXEL", rays_per_pixel));
+        let mut lamps = frame.has_lamps().then(|| {
+            compiled(lamp_slot, &programs::TRACE_LAMPS, "RAYS_PER_LAMP", settings.samples)
         });
-        let (is_queued, tiles) =
-            (self.is_queued, image_grid(frame.size(), UVec2::splat(TRACE_TILE)));
-        let trace = move |pass: &mut ComputePass| match is_queued {
-            true => pass.dispatch_indirect("trace", [(&mut *kernel, &queue, 0)]),
-            false => pass.dispatch(
-                "trace",
-                kernel,
-                grid(tiles.element_product() * TRACE_TILE.pow(2), TRACE_GROUP / rays_per_pixel),
-            ),
+        let pixels = image_grid(frame.size(), UVec2::splat(TRACE_TILE)).element_product()
+            * TRACE_TILE.pow(2);
+        let trace = move |pass: &mut ComputePass| {
+            match sun.as_deref_mut() {
+                Some(kernel) if is_queued => pass.dispatch_indirect("trace", [(kernel, &queue, 0)]),
+                Some(kernel) => {
+                    pass.dispatch("trace", kernel, grid(pixels, TRACE_GROUP / rays_per_pixel))
+                }
+                None => {}
+            }
+            frame.lamps.dispatch(pass, "trace", lamps.as_deref_mut());
         };
         Ok(([&self.bindings, self.scene.bindings()], trace))
     }
@@ -162,9 +184,14 @@ impl ShadowMethod for RayShadows {
         frame.validate()?;
         self.frame = frame.number;
         self.inputs.finish(recorder.encoder, frame);
-        let ([own, tree], mut trace) =
-            self.tracer.prepare(recorder, frame, self.settings.rays_per_pixel(frame.sun))?;
-        trace(&mut recorder.compute(&[&self.inputs.bindings, own, tree, frame.scene.bindings()]));
+        let ([own, tree], mut trace) = self.tracer.prepare(recorder, frame, self.settings)?;
+        trace(&mut recorder.compute(&[
+            &self.inputs.bindings,
+            own,
+            tree,
+            frame.scene.bindings(),
+            frame.lamps.bindings(),
+        ]));
         Ok(())
     }
 

@@ -3,6 +3,8 @@
 use glam::UVec2;
 use vsm_compute::{Error, Result, gpu::Gpu, raster::PoolLayout};
 
+use crate::Lamp;
+
 /// How virtual maps cover the scene.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(
@@ -36,6 +38,8 @@ pub struct VsmSettings {
     pub pool_pages: Option<u32>,
     /// Each unit doubles the size of a texel. At zero, a texel is no larger than a pixel.
     pub lod_bias: f64,
+    /// Added to `lod_bias` for point and spot lights.
+    pub local_lod_bias: f64,
     /// Whether pages are kept from frame to frame.
     pub cache: bool,
     /// Whether moving casters are cached apart from static ones.
@@ -56,6 +60,7 @@ impl Default for VsmSettings {
             page_size: 128,
             pool_pages: None,
             lod_bias: 0.0,
+            local_lod_bias: 0.0,
             cache: true,
             moving_layer: true,
             max_pages_per_frame: None,
@@ -79,8 +84,8 @@ impl VsmSettings {
             "vsm.virtual_size must be a power of two, 8 to 256 times vsm.page_size, and at most 32768",
         )?;
         Error::require(
-            (-8.0..=16.0).contains(&self.lod_bias),
-            "vsm.lod_bias must be from -8 to 16",
+            [self.lod_bias, self.local_lod_bias].iter().all(|bias| (-8.0..=16.0).contains(bias)),
+            "vsm.lod_bias and vsm.local_lod_bias must be from -8 to 16",
         )?;
         Error::require(
             self.max_pages_per_frame != Some(0),
@@ -94,15 +99,29 @@ impl VsmSettings {
         self.virtual_size / self.page_size
     }
 
-    /// The size of the pool for images of `size`: [`Self::pool_pages`], or else its default.
-    pub fn pool_pages_for(&self, gpu: &Gpu, size: UVec2) -> u32 {
-        // A hard view needs about six texels a pixel. This allows twice that, for the cache and
-        // for movers. The constant part is for the partly used pages at each level's rim.
-        let texels =
-            12.0 * size.as_dvec2().element_product() * (-2.0 * self.lod_bias.min(0.0)).exp2();
+    /// The size of the pool for images of `size` under these lights: [`Self::pool_pages`], or else
+    /// its default.
+    pub fn pool_pages_for(&self, gpu: &Gpu, size: UVec2, has_sun: bool, lamps: &[Lamp]) -> u32 {
+        let locals = lamps.iter().filter(|lamp| matches!(lamp, Lamp::Local(_))).count() as f64;
+        let suns = f64::from(has_sun) + lamps.len() as f64 - locals;
         let page_size = f64::from(self.page_size);
-        let pages = (texels / (page_size * page_size) + 65536.0 / page_size) as u32;
-        // The fallback takes one.
-        self.pool_pages.unwrap_or(pages.min(PoolLayout::max_pages(gpu, self.page_size) - 1))
+        let pages_for = |texels_a_pixel: f64, bias: f64| {
+            texels_a_pixel * size.as_dvec2().element_product() * (-2.0 * bias.min(0.0)).exp2()
+                / (page_size * page_size)
+        };
+        // A sun needs about six texels a pixel. This allows twice that, for the cache and for movers.
+        // The constant part is for the partly used pages at each level's rim.
+        let for_suns = suns * (pages_for(12.0, self.lod_bias) + 65536.0 / page_size);
+        // The more local lights there are, the less of the image each is likely to reach.
+        let for_locals = pages_for(12.0 * locals.powf(0.2), self.lod_bias + self.local_lod_bias)
+            + 16384.0 * locals.sqrt() / page_size;
+        let most =
+            PoolLayout::max_pages(gpu, self.page_size).saturating_sub(Self::fallback_pages(lamps));
+        self.pool_pages.unwrap_or(((for_suns + for_locals) as u32).min(most))
+    }
+
+    /// The first sun has one, and so has each lamp that there is room for.
+    pub(crate) fn fallback_pages(lamps: &[Lamp]) -> u32 {
+        1 + if lamps.is_empty() { 0 } else { lamps.len().next_power_of_two().max(8) as u32 }
     }
 }

@@ -1,4 +1,4 @@
-//! The sun's virtual shadow map, frame by frame.
+//! The virtual shadow map, frame by frame.
 
 use glam::{DVec3, UVec2};
 use vsm_compute::{
@@ -10,12 +10,13 @@ use vsm_compute::{
 use vsm_shaders::{
     constants::{MARK_GROUP, MARK_ROWS},
     programs,
-    types::Paging,
+    types::{LampMap, Paging},
 };
 
 use crate::{
     Frame, MapOptions, VsmSettings,
     inputs::Inputs,
+    lamps::views::LampViews,
     levels::{Levels, Projection, VIEW_COUNT},
     maps::{Plan, Room, Sampling, ShadowMap},
     pages::PageTable,
@@ -40,7 +41,11 @@ impl VirtualShadowMap {
 pub struct VirtualPages {
     settings: VsmSettings,
     pool_pages: u32,
+    gpu: Gpu,
     mark: Kernel,
+    mark_lamps: Option<Kernel>,
+    lamps: LampViews,
+    lamp_maps: Vec<LampMap>,
     table: PageTable,
     clock: u32,
     /// The state of the scene that the cached pages show.
@@ -52,19 +57,36 @@ pub struct VirtualPages {
     has_old_flags: bool,
 }
 
+fn pool_pages(gpu: &Gpu, settings: &VsmSettings, frame: &Frame) -> u32 {
+    settings.pool_pages_for(gpu, frame.size(), frame.sun.is_some(), frame.lamps.lamps())
+}
+
 impl Plan for VirtualPages {
     type Settings = VsmSettings;
     const IS_CASCADED: bool = false;
 
-    fn room(gpu: &Gpu, settings: &VsmSettings, size: UVec2) -> Result<Room> {
-        // One more, for the fallback.
-        let pages = settings.pool_pages_for(gpu, size).saturating_add(1);
+    fn room(gpu: &Gpu, settings: &VsmSettings, frame: &Frame) -> Result<Room> {
+        let fallbacks = VsmSettings::fallback_pages(frame.lamps.lamps());
+        // Coming close to a few lights gives each of them its finest tables.
+        let spare = u32::from(frame.has_lamps()) * 24 * settings.table_size().pow(2);
         Ok(Room {
-            pool: PoolLayout::new(gpu, settings.page_size, pages)?,
-            views: VIEW_COUNT,
-            entries: Levels::entries(settings),
+            pool: PoolLayout::new(
+                gpu,
+                settings.page_size,
+                pool_pages(gpu, settings, frame).saturating_add(fallbacks),
+            )?,
+            views: VIEW_COUNT + (fallbacks - 1) * LampViews::block_size(settings),
+            entries: Levels::entries(settings)
+                + (LampViews::entries_for(settings, frame) / 4 * 5 + spare).next_multiple_of(64),
             list_capacity: settings.list_capacity,
         })
+    }
+
+    fn suits(&self, frame: &Frame) -> bool {
+        // A window being dragged to a new size, or a light coming and going, should not rebuild the pool.
+        let wanted = pool_pages(&self.gpu, &self.settings, frame);
+        (wanted - wanted / 4..=wanted.saturating_mul(3)).contains(&self.pool_pages)
+            && self.lamps.holds(frame)
     }
 
     fn new(
@@ -72,11 +94,22 @@ impl Plan for VirtualPages {
         settings: &VsmSettings,
         layout: RasterLayout,
         inputs: &mut Inputs,
+        frame: &Frame,
     ) -> Result<Self> {
+        let fallbacks = VsmSettings::fallback_pages(frame.lamps.lamps());
+        let kernel = |program| Kernel::new(gpu, program, &layout.overrides(gpu));
         Ok(Self {
             settings: *settings,
-            pool_pages: layout.pool.pages() - 1,
-            mark: Kernel::new(gpu, &programs::MARK, &layout.overrides(gpu)),
+            pool_pages: layout.pool.pages() - fallbacks,
+            gpu: gpu.clone(),
+            mark: kernel(&programs::MARK),
+            mark_lamps: frame.has_lamps().then(|| kernel(&programs::MARK_LAMPS)),
+            lamps: LampViews::new(
+                *settings,
+                fallbacks - 1,
+                Levels::entries(settings)..layout.entries,
+            ),
+            lamp_maps: Vec::new(),
             table: PageTable::new(gpu, layout, &mut inputs.bindings)?,
             clock: 0,
             seen: None,
@@ -99,16 +132,45 @@ impl Plan for VirtualPages {
             let seen = self.seen.replace(changes.revision);
             if !(settings.cache && seen.is_some_and(|seen| changes.are_all_since(seen))) {
                 self.cached.fill(None);
+                self.lamps.flush();
             }
             if std::mem::replace(&mut self.has_old_flags, changes.boxes > 0) {
                 encoder.clear_buffer(inputs.bindings.buffer("page_changes"), 0, None);
             }
             self.clock = self.clock.wrapping_add(1);
             self.placed = None;
+            let changed;
+            (self.lamp_maps, changed) = self.lamps.update(frame);
+            let first = VIEW_COUNT as usize + changed.start;
+            inputs.uploader.write_at(
+                encoder,
+                inputs.bindings.buffer("views"),
+                first,
+                &self.lamps.views[changed.clone()],
+            );
+            inputs.uploader.write_at(
+                encoder,
+                inputs.bindings.buffer("levels"),
+                first,
+                &self.lamps.levels[changed],
+            );
+            inputs.write(encoder, "lamp_maps", &self.lamp_maps);
+        } else {
+            inputs.write(
+                encoder,
+                "lamp_maps",
+                &self.lamps.frozen(frame.lamps.lamps(), &self.lamp_maps),
+            );
         }
         let (levels, origin) = self.placed.get_or_insert_with(|| {
             (
-                Levels::new(settings, &frame.camera, frame.size(), frame.sun, frame.scene.bounds()),
+                Levels::new(
+                    settings,
+                    &frame.camera,
+                    frame.size(),
+                    frame.first_sun(),
+                    frame.scene.bounds(),
+                ),
                 frame.camera.eye,
             )
         });
@@ -118,11 +180,9 @@ impl Plan for VirtualPages {
         // Marking looks at the corners of a pixel's square, which must not span more than a page.
         let cone_reach = CONE_REACH.min(settings.page_size / 2 - 2);
         Paging {
-            level_origin: (frame.sun.light_from_world() * (*origin - frame.camera.eye)).as_vec3(),
-            level_scale: levels.scale as f32,
-            finest_exponent: levels.finest_exponent,
-            level_count: levels.maps.len() as i32 - 1,
-            finest_view: levels.maps[0].view,
+            level_origin: (frame.first_sun().light_from_world() * (*origin - frame.camera.eye))
+                .as_vec3(),
+            ring: levels.ring(),
             reach: sampling.reach,
             cone_reach: if sampling.has_penumbra { cone_reach as f32 } else { 0.0 },
             clock: self.clock,
@@ -137,11 +197,11 @@ impl Plan for VirtualPages {
     fn schedule(&mut self, pass: &mut ComputePass, frame: &Frame, is_frozen: bool) {
         if !is_frozen {
             self.table.invalidate(pass, frame.scene.changes().boxes);
-            pass.dispatch(
-                "mark",
-                &mut self.mark,
-                image_grid(frame.size(), UVec2::new(MARK_GROUP, MARK_GROUP * MARK_ROWS)),
-            );
+            let groups = image_grid(frame.size(), UVec2::new(MARK_GROUP, MARK_GROUP * MARK_ROWS));
+            pass.dispatch("mark", &mut self.mark, groups * u32::from(frame.sun.is_some()));
+            if let Some(kernel) = self.mark_lamps.as_mut().filter(|_| frame.has_lamps()) {
+                pass.dispatch("mark", kernel, frame.lamps.tile_grid());
+            }
             self.table.allocate(pass);
         }
     }

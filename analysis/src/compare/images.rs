@@ -12,7 +12,7 @@ use image::{
 };
 use vsm_render::{FALSE_SHADOW_COLOR, LEAK_COLOR};
 
-use crate::{Mask, metrics::Truth};
+use crate::{Mask, metrics::Difference};
 
 const CROPS: usize = 3;
 /// A crop's side in pixels, and how much it is enlarged.
@@ -37,10 +37,11 @@ impl Pictures {
         picture: &RgbImage,
         mask: &Mask,
         reference: &RgbImage,
-        truth: &Truth,
+        difference: Difference,
     ) -> Result<Self> {
-        let errors: Vec<_> = truth.errors(mask).collect();
-        let error_map = error_map(&errors, &truth.mask);
+        let worst = difference.worst();
+        let errors: Vec<_> = worst.iter().map(|pixel| pixel.map(|(_, error)| error)).collect();
+        let error_map = error_map(&worst, mask.dimensions().into());
         let crop = |corner: UVec2| {
             Ok((corner, png(&side_by_side([picture, reference, &error_map], corner))?))
         };
@@ -94,13 +95,13 @@ pub(super) fn flip(reference: &RgbImage, picture: &RgbImage) -> f64 {
 }
 
 /// The true mask in dim greys, with the errors over it. A wrong pixel gets its colour in full.
-fn error_map(errors: &[Option<f32>], truth: &Mask) -> RgbImage {
-    RgbImage::from_fn(truth.width(), truth.height(), |x, y| {
-        let Some(error) = errors[(y * truth.width() + x) as usize] else { return [16; 3].into() };
+fn error_map(pixels: &[Option<(f32, f32)>], size: UVec2) -> RgbImage {
+    RgbImage::from_fn(size.x, size.y, |x, y| {
+        let Some((truth, error)) = pixels[(y * size.x + x) as usize] else { return [16; 3].into() };
         let color =
             U8Vec3::from(if error > 0.0 { LEAK_COLOR } else { FALSE_SHADOW_COLOR }).as_vec3();
         // In coarse steps, or the reference's noise would make the file many times as large.
-        let grey = Vec3::splat(44.0 + 10.0 * (4.0 * truth[(x, y)][0]).round());
+        let grey = Vec3::splat(44.0 + 10.0 * (4.0 * truth).round());
         grey.lerp(color, (16.0 * error.abs()).round().min(8.0) / 8.0).as_u8vec3().to_array().into()
     })
 }

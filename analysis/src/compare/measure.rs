@@ -11,10 +11,10 @@ use super::{Case, Moment, Outcome, ViewReport, experiment::Entry, images};
 use crate::{
     Mask, Session, Setup, bench,
     methods::Source,
-    metrics::Truth,
+    metrics::Difference,
     motion::{Motion, Player},
     record::Provenance,
-    reference::{SurfacePoint, Tracer},
+    reference::{SurfacePoint, Tracer, Visibility},
 };
 
 /// A motion is traced in this many pairs of frames that follow each other.
@@ -32,17 +32,17 @@ pub enum Progress<'a> {
 
 /// A frame of the motion, as the reference sees it.
 struct TracedFrame {
-    truth: Truth,
+    truth: Visibility,
     /// For each pixel, where its surface was seen in the frame before, if that was traced.
     came_from: Vec<Option<glam::Vec2>>,
 }
 
-/// A mask that was made elsewhere.
-struct GivenMask<'a>(Gpu, &'a Mask);
+/// Visibility that was found elsewhere.
+struct Given<'a>(Gpu, &'a Visibility);
 
-impl ShadowMethod for GivenMask<'_> {
-    fn record(&mut self, _: &mut Recorder, frame: &Frame) -> vsm::Result<()> {
-        self.0.write_texture(frame.mask.texture(), 0, self.1.as_raw());
+impl ShadowMethod for Given<'_> {
+    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> vsm::Result<()> {
+        self.1.write(&self.0, recorder, frame);
         Ok(())
     }
 
@@ -55,6 +55,8 @@ struct Trial {
     session: Session,
     motion: Motion,
     frames: u64,
+    /// The one light that is scored, if not all are.
+    light: Option<usize>,
     traced: BTreeMap<u64, TracedFrame>,
     /// The time that the first frame took to trace.
     reference_ms: f64,
@@ -82,24 +84,34 @@ pub fn measure(
         motion.unwrap_or(if case.settings.path.is_empty() { Motion::Still } else { Motion::Path });
     let frames = frames.unwrap_or_else(|| bench::default_frames(&session, motion));
     let provenance = Provenance::of(&session)?;
-    let mut trial = Trial { session, motion, frames, traced: BTreeMap::new(), reference_ms: 0.0 };
+    let lights = session.lights(session.setup.shot()?);
+    // A mask from elsewhere holds one light, and all methods must be scored alike.
+    let light = case
+        .settings
+        .mask_light
+        .or((lights.len() == 1 || given.iter().any(Option::is_some)).then_some(0));
+    let is_soft = lights
+        .iter()
+        .enumerate()
+        .any(|(index, lamp)| lamp.is_soft() && light.is_none_or(|light| light == index));
+    let mut trial =
+        Trial { session, motion, frames, light, traced: BTreeMap::new(), reference_ms: 0.0 };
 
     report(Progress::Step(&format!("{}: tracing the reference", case.label)));
     let reference_noise = trial.trace()?;
-    let truth = trial.traced[&0].truth.mask.clone();
+    let truth = trial.traced[&0].truth.clone();
     let view = ViewReport {
         label: case.label.clone(),
         provenance,
         motion,
         frames,
-        reference_samples: if case.settings.sun.angle == 0.0 {
-            1
-        } else {
-            case.settings.reference.samples
-        },
+        lights: lights.len(),
+        scored_light: light,
+        is_soft,
+        reference_samples: if is_soft { case.settings.reference.samples } else { 1 },
         reference_noise,
         picture: trial.picture_of(&truth)?,
-        mask: truth.convert(),
+        mask: truth.truth(light.unwrap_or(0)).mask.convert(),
     };
 
     let mut outcomes = Vec::new();
@@ -152,14 +164,14 @@ impl Trial {
                 .get(&0)
                 .filter(|_| self.motion == Motion::Still)
                 .map(|first| first.truth.clone());
+            let lights = session.lights(shot);
             let truth =
-                same.unwrap_or_else(|| tracer.truth_of(&surfaces, size, shot.sun, samples, 0));
+                same.unwrap_or_else(|| tracer.visibility(&surfaces, size, &lights, samples, 0));
             if frame == 0 {
                 self.reference_ms = start.elapsed().as_secs_f64() * 1e3;
-                if shot.sun.angle() > 0.0 {
-                    noise = truth
-                        .score(&tracer.truth_of(&surfaces, size, shot.sun, samples, 1).mask)
-                        .rmse
+                if lights.iter().any(vsm::Lamp::is_soft) {
+                    let found = &tracer.visibility(&surfaces, size, &lights, samples, 1);
+                    noise = Difference { truth: &truth, found, light: self.light }.score().rmse
                         / 2_f64.sqrt();
                 }
             }
@@ -174,12 +186,12 @@ impl Trial {
         Ok(noise)
     }
 
-    /// The view, shaded with a mask.
-    fn picture_of(&mut self, mask: &Mask) -> Result<RgbImage> {
+    /// The view, shaded with some visibility.
+    fn picture_of(&mut self, visibility: &Visibility) -> Result<RgbImage> {
         let session = &mut self.session;
         let player = Player::new(self.motion, session)?;
         let shot = player.advance(session, 0)?;
-        session.draw(shot, &mut GivenMask(session.gpu.clone(), mask))?;
+        session.draw(shot, &mut Given(session.gpu.clone(), visibility))?;
         player.rewind(session)?;
         Ok(session.renderer.read_picture()?.convert())
     }
@@ -199,32 +211,41 @@ impl Trial {
             ..Outcome::default()
         };
         self.session.setup.settings = entry.settings.clone();
-        let own =
-            || (method == Source::Reference.into()).then(|| self.traced[&0].truth.mask.clone());
-        let (picture, mask) = match given.or_else(own) {
-            Some(mask) => (self.picture_of(&mask)?, mask),
-            None => self.run(&mut outcome)?,
-        };
-        let truth = &self.traced[&0].truth;
-        outcome.score = truth.score(&mask);
-        outcome.penumbra_rmse = Some(truth.score_in_penumbrae(&mask))
+        let (truth, light) = (&self.traced[&0].truth, self.light.unwrap_or(0));
+        let given = given.map(|mask| {
+            truth.with_values(|of, pixel| (of == light).then(|| mask[pixel.into()][0]))
+        });
+        let (picture, found) =
+            match given.or_else(|| (method == Source::Reference.into()).then(|| truth.clone())) {
+                Some(found) => (self.picture_of(&found)?, found),
+                None => self.run(&mut outcome)?,
+            };
+        let difference =
+            Difference { truth: &self.traced[&0].truth, found: &found, light: self.light };
+        outcome.score = difference.score();
+        outcome.penumbra_rmse = Some(difference.score_in_penumbrae())
             .filter(|score| score.scored > 0)
             .map(|score| score.rmse);
         outcome.flip = images::flip(&view.picture, &picture);
-        outcome.pictures = images::Pictures::new(&picture, &mask, &view.picture, truth)?;
+        outcome.pictures =
+            images::Pictures::new(&picture, &found.truth(light).mask, &view.picture, difference)?;
         Ok(outcome)
     }
 
-    /// Times the settings' method and follows its error. Returns its picture and mask of the view.
-    fn run(&mut self, outcome: &mut Outcome) -> Result<(RgbImage, Mask)> {
+    /// Times the settings' method and follows its error. Returns its picture and its samples of the view.
+    fn run(&mut self, outcome: &mut Outcome) -> Result<(RgbImage, Visibility)> {
         let (mut first, mut last_errors, mut changes) = (None, Vec::new(), Vec::new());
         let (method, width) = (self.session.setup.settings.method, self.session.setup.size().x);
         let run =
             bench::run(&mut self.session, method, self.motion, self.frames, |frame, session| {
                 let Some(traced) = self.traced.get(&frame) else { return Ok(()) };
-                let mask = session.renderer.read_mask()?;
-                let (score, errors): (_, Vec<_>) =
-                    (traced.truth.score(&mask), traced.truth.errors(&mask).collect());
+                let found = read_back(session, &traced.truth)?;
+                let difference =
+                    Difference { truth: &traced.truth, found: &found, light: self.light };
+                let (score, errors): (_, Vec<_>) = (
+                    difference.score(),
+                    difference.worst().into_iter().map(|pixel| Some(pixel?.1)).collect(),
+                );
                 outcome.error_over_time.push(Moment {
                     frame,
                     wrong_percent: score.wrong_percent,
@@ -236,7 +257,7 @@ impl Trial {
                 changes.extend(errors.iter().zip(&traced.came_from).filter_map(change));
                 last_errors = errors;
                 if frame == 0 {
-                    first = Some((session.renderer.read_picture()?.convert(), mask));
+                    first = Some((session.renderer.read_picture()?.convert(), found));
                 }
                 Ok(())
             })?;
@@ -248,6 +269,19 @@ impl Trial {
             (Some(run.gpu_bytes), run.frames_with_overflow);
         first.context("the view was not drawn")
     }
+}
+
+/// The last frame's values for the reference's samples.
+fn read_back(session: &Session, truth: &Visibility) -> Result<Visibility> {
+    let (sun, lamps) = (session.renderer.read_sun_mask()?, session.renderer.lamps().read()?);
+    let suns = usize::from(session.setup.shot()?.sun.is_some());
+    Ok(truth.with_values(|light, pixel| {
+        Some(
+            light
+                .checked_sub(suns)
+                .map_or(sun[pixel.into()][0], |lamp| lamps.visibility(lamp, pixel).unwrap_or(0.0)),
+        )
+    }))
 }
 
 /// The four pixels around a point, with their bilinear weights, leaving out those that have none.

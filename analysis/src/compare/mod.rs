@@ -49,6 +49,12 @@ pub struct ViewReport {
     pub motion: Motion,
     /// The frames of it that were timed.
     pub frames: u64,
+    /// How many lights it has.
+    pub lights: usize,
+    /// The one of them that is scored, unless all are.
+    pub scored_light: Option<usize>,
+    /// Whether any light that is scored has a size.
+    pub is_soft: bool,
     /// The reference's rays from each pixel.
     pub reference_samples: u32,
     /// The reference's own RMSE, from two traces with different samples.

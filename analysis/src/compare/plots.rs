@@ -143,7 +143,7 @@ fn plot(
 
 /// Error against time, and error over the frames of the motion.
 pub(super) fn of_view(report: &Report, view: &ViewReport) -> Result<Vec<Plot>> {
-    let (error, is_hard) = (view.error(), view.provenance.settings.sun.angle == 0.0);
+    let (error, is_hard) = (view.error(), !view.is_soft);
     let (mut trade, mut over_time) = (Curves::default(), Curves::default());
     for outcome in report.results_of(view) {
         let series = outcome.sweep.as_ref().map_or(&outcome.label, |point| &point.series);

@@ -91,19 +91,26 @@ impl Column {
 impl ViewReport {
     /// The measure that suits its light.
     pub(super) fn error(&self) -> Column {
-        if self.provenance.settings.sun.angle == 0.0 { WRONG } else { RMSE }
+        if self.is_soft { RMSE } else { WRONG }
     }
 
     pub(super) fn summary(&self) -> String {
         let (settings, samples) = (&self.provenance.settings, self.reference_samples);
         let reference = match samples {
-            1 if settings.sun.angle == 0.0 => "one ray a pixel, and so no noise".into(),
+            _ if !self.is_soft => "one ray a pixel, and so no noise".into(),
             _ => format!("{samples} rays a pixel, and a noise of {:.4} RMSE", self.reference_noise),
         };
         let [width, height] = settings.size;
+        let lights = match (self.lights, self.scored_light) {
+            (1, _) if settings.sun.direction.is_some() => {
+                format!("a sun of {}°", settings.sun.angle)
+            }
+            (count, Some(light)) => format!("light {light} of {count}"),
+            (count, None) => format!("{count} lights, each scored wherever it reaches"),
+        };
+        let (frames, motion) = (self.frames, self.motion);
         format!(
-            "{width}×{height}, under a sun of {}°. Times and flicker are of {} frames of the motion {}. The reference has {reference}.",
-            settings.sun.angle, self.frames, self.motion
+            "{width}×{height}, under {lights}. Times and flicker are of {frames} frames of the motion {motion}. The reference has {reference}."
         )
     }
 }

@@ -4,17 +4,21 @@
 mod bvh;
 mod shape;
 mod tracer;
+mod visibility;
 
 use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3, UVec2};
 use rayon::prelude::*;
-use vsm::{Camera, Frame, Gpu, Recorder, ShadowMethod, Sun};
+use vsm::{Camera, Frame, Gpu, Lamp, Recorder, ShadowMethod};
 use vsm_compute::gpu::tracy;
 use vsm_render::SCORED_COSINE;
 
-pub use self::tracer::{SurfacePoint, Tracer};
-use crate::{Mask, metrics::Truth};
+pub use self::{
+    tracer::{SurfacePoint, Tracer},
+    visibility::{Sample, Visibility},
+};
+use crate::metrics::Truth;
 
 const GOLDEN_TURN: f64 = 0.381_966_011_250_105_1;
 
@@ -29,52 +33,100 @@ impl Tracer {
         (0..size.element_product()).into_par_iter().map(surface).collect()
     }
 
-    /// The sun's visibility at each pixel's centre, from `samples` rays if it has a size.
-    pub fn truth(&self, camera: &Camera, size: UVec2, sun: Sun, samples: u32, seed: u64) -> Truth {
-        self.truth_of(&self.surfaces(camera, size), size, sun, samples, seed)
-    }
-
-    /// The same, for surfaces that have been found already.
-    pub fn truth_of(
+    /// One light's visibility at each pixel's centre, from `samples` rays if it has a size.
+    pub fn truth(
         &self,
-        surfaces: &[Option<SurfacePoint>],
+        camera: &Camera,
         size: UVec2,
-        sun: Sun,
+        light: Lamp,
         samples: u32,
         seed: u64,
     ) -> Truth {
-        let _zone = tracy::zone("trace");
-        let visibility = |(pixel, surface): (usize, &Option<SurfacePoint>)| {
-            surface.map_or(1.0, |point| {
-                self.visibility(&point, sun, samples, seed << 32 | pixel as u64)
-            })
-        };
-        let is_scored = |surface: &Option<SurfacePoint>| {
-            surface.is_some_and(|point| point.normal.dot(sun.direction()) > SCORED_COSINE)
-        };
-        let values = surfaces.par_iter().enumerate().map(visibility).collect();
-        Truth {
-            mask: Mask::from_raw(size.x, size.y, values).expect("a value for each pixel"),
-            scored: surfaces.iter().map(is_scored).collect(),
-        }
+        self.visibility(&self.surfaces(camera, size), size, &[light], samples, seed).truth(0)
     }
 
-    /// Samples the sun's disc on a golden spiral, shifted at random so that the mean is unbiased.
-    fn visibility(&self, point: &SurfacePoint, sun: Sun, samples: u32, seed: u64) -> f32 {
-        if sun.angle() == 0.0 {
-            return self.sees(point, sun.direction()).into();
+    /// The same for any number of lights, at surfaces that have been found already.
+    pub fn visibility(
+        &self,
+        surfaces: &[Option<SurfacePoint>],
+        size: UVec2,
+        lights: &[Lamp],
+        samples: u32,
+        seed: u64,
+    ) -> Visibility {
+        let _zone = tracy::zone("trace");
+        let at_pixel = |(pixel, surface): (usize, &Option<SurfacePoint>)| {
+            let sample = |(light, lamp): (u16, &Lamp)| {
+                let (point, disc) = surface
+                    .as_ref()
+                    .and_then(|point| Some((point, Disc::of(lamp, point.position)?)))?;
+                let value = self.share_seen(
+                    point,
+                    &disc,
+                    samples,
+                    seed << 48 | u64::from(light) << 32 | pixel as u64,
+                );
+                Some(Sample {
+                    light,
+                    is_scored: point.normal.dot(disc.toward) > SCORED_COSINE,
+                    value,
+                })
+            };
+            (0..).zip(lights).filter_map(sample).collect()
+        };
+        Visibility::new(size, surfaces.par_iter().enumerate().map(at_pixel).collect())
+    }
+
+    /// Samples the disc on a golden spiral, shifted at random so that the mean is unbiased.
+    fn share_seen(&self, point: &SurfacePoint, disc: &Disc, samples: u32, seed: u64) -> f32 {
+        if disc.spread == 0.0 {
+            return self.sees(point, disc.toward, disc.distance).into();
         }
         let mut dice = fastrand::Rng::with_seed(seed);
         let shift = DVec2::new(dice.f64(), dice.f64());
-        let (u, v) = sun.direction().any_orthonormal_pair();
-        let radius = (0.5 * sun.angle()).tan();
+        let (u, v) = disc.toward.any_orthonormal_pair();
         let direction = |sample: u32| -> DVec3 {
-            let distance = radius * ((f64::from(sample) + shift.x) / f64::from(samples)).sqrt();
+            let distance =
+                disc.spread * ((f64::from(sample) + shift.x) / f64::from(samples)).sqrt();
             let (sin, cos) = (TAU * (f64::from(sample) * GOLDEN_TURN + shift.y)).sin_cos();
-            (sun.direction() + (u * cos + v * sin) * distance).normalize()
+            disc.toward + (u * cos + v * sin) * distance
         };
-        (0..samples).filter(|&sample| self.sees(point, direction(sample))).count() as f32
+        (0..samples).filter(|&sample| self.sees(point, direction(sample), disc.distance)).count()
+            as f32
             / samples as f32
+    }
+}
+
+/// A light as a point sees it: a disc that faces the point.
+struct Disc {
+    toward: DVec3,
+    distance: f64,
+    /// Its radius over its distance.
+    spread: f64,
+}
+
+impl Disc {
+    /// None if the light does not reach the point.
+    fn of(lamp: &Lamp, point: DVec3) -> Option<Self> {
+        let light = match lamp {
+            Lamp::Sun(sun) => {
+                return Some(Self {
+                    toward: sun.direction(),
+                    distance: f64::INFINITY,
+                    spread: (0.5 * sun.angle()).tan(),
+                });
+            }
+            Lamp::Local(light)
+                if light.position.distance_squared(point) < light.range * light.range =>
+            {
+                light
+            }
+            Lamp::Local(_) => return None,
+        };
+        let (toward, distance) = (light.position - point).normalize_and_length();
+        let is_in_cone =
+            light.spot.is_none_or(|spot| spot.direction.angle_between(-toward) < spot.angle);
+        is_in_cone.then_some(Self { toward, distance, spread: light.radius / distance })
     }
 }
 
@@ -93,13 +145,20 @@ impl Reference {
 }
 
 impl ShadowMethod for Reference {
-    fn record(&mut self, _: &mut Recorder, frame: &Frame) -> vsm::Result<()> {
+    fn record(&mut self, recorder: &mut Recorder, frame: &Frame) -> vsm::Result<()> {
         frame.validate()?;
         let tracer = Tracer::new(frame.scene, self.tracer.as_ref());
         let tracer = self.tracer.insert(tracer);
-        let truth =
-            tracer.truth(&frame.camera, frame.size(), frame.sun, self.samples, frame.noise_seed);
-        self.gpu.write_texture(frame.mask.texture(), 0, truth.mask.as_raw());
+        let lights: Vec<_> = frame
+            .sun
+            .map(Lamp::Sun)
+            .into_iter()
+            .chain(frame.lamps.lamps().iter().copied())
+            .collect();
+        let surfaces = tracer.surfaces(&frame.camera, frame.size());
+        tracer
+            .visibility(&surfaces, frame.size(), &lights, self.samples, frame.noise_seed)
+            .write(&self.gpu, recorder, frame);
         Ok(())
     }
 

@@ -117,10 +117,9 @@ impl Tracer {
         })
     }
 
-    /// Whether the point's side of its surface sees the sky in a unit direction.
-    pub fn sees(&self, point: &SurfacePoint, direction: DVec3) -> bool {
-        let ray =
-            Ray { origin: point.position, direction, start: point.first_step, end: f64::INFINITY };
+    /// Whether the point's side of its surface sees as far as `end` along a direction.
+    pub fn sees(&self, point: &SurfacePoint, direction: DVec3, end: f64) -> bool {
+        let ray = Ray { origin: point.position, direction, start: point.first_step, end };
         point.normal.dot(direction) > 0.0 && self.trace(ray, Search::Any).is_none()
     }
 }

@@ -15,7 +15,7 @@ use vsm::{
 };
 
 pub use self::layers::{Layers, read_toml};
-use crate::{methods::Method, path::PathKey};
+use crate::{lights::LightSettings, methods::Method, path::PathKey};
 
 /// The version of the settings file's format.
 const VERSION: u32 = 1;
@@ -35,6 +35,11 @@ pub struct Settings {
     pub animation: Option<String>,
     /// The time in the animation. By default the scene is at rest.
     pub time: Option<f64>,
+    /// The radius of the source of point and spot lights.
+    pub light_radius: f64,
+    /// The light that masks and debug views are of, from 0. By default the first, and in a
+    /// comparison all of them.
+    pub mask_light: Option<usize>,
     /// The rasteriser that draws shadow maps.
     pub raster: Raster,
     /// The camera.
@@ -65,6 +70,9 @@ pub struct Settings {
     pub temporal: TemporalSettings,
     /// The ray-traced reference.
     pub reference: ReferenceSettings,
+    /// Lights beside those of the scene.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lights: Vec<LightSettings>,
     /// A camera path, for the `path` motion.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub path: Vec<PathKey>,
@@ -78,6 +86,9 @@ impl Default for Settings {
             size: [1280, 720],
             animation: None,
             time: None,
+            light_radius: 0.0,
+            mask_light: None,
+            lights: Vec::new(),
             raster: Raster::Auto,
             camera: CameraSettings::default(),
             sun: SunSettings::default(),
@@ -215,6 +226,10 @@ impl Settings {
     /// Fails, naming the setting, if one is out of range.
     pub fn validate(&self) -> Result<()> {
         ensure!(!self.size.contains(&0), "`size` needs at least one pixel on each side");
+        ensure!(
+            (0.0..1e15).contains(&self.light_radius),
+            "`light_radius` must be finite and not negative"
+        );
         ensure!(self.time.is_none_or(f64::is_finite), "`time` must be finite");
         ensure!(
             (1..=1 << 16).contains(&self.reference.samples),
@@ -247,10 +262,14 @@ impl Settings {
     /// The settings that decide what is seen, with defaults for all that only a method reads.
     #[must_use]
     pub fn view_only(&self) -> Self {
-        let Self { size, time, camera, sun, shadow, reference, .. } = *self;
+        let Self { size, time, light_radius, mask_light, camera, sun, shadow, reference, .. } =
+            *self;
         Self {
             size,
             time,
+            light_radius,
+            mask_light,
+            lights: self.lights.clone(),
             camera,
             sun,
             shadow,

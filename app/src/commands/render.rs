@@ -69,7 +69,7 @@ pub fn run(args: &RenderArgs) -> Result<()> {
         let stats = Stats {
             pages: method.stats().pages,
             shadow_ms,
-            gpu_bytes: method.gpu_bytes(),
+            gpu_bytes: session.shadow_bytes(&*method),
             traced_percent: method.stats().traced_percent,
             provenance,
         };

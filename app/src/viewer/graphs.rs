@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use egui::{Color32, Ui};
 use egui_plot::{Corner, Legend, Line, Plot};
-use vsm::{PageStats, ShadowMethod, Timing};
+use vsm::{PageStats, Timing};
 use vsm_analysis::metrics::percentile;
 
 const FRAMES: usize = 240;
@@ -25,14 +25,14 @@ pub struct Graphs(VecDeque<Sample>);
 
 impl Graphs {
     /// Notes a frame, if one has finished.
-    pub fn add(&mut self, shadows: Option<Timing>, method: &mut dyn ShadowMethod) {
+    pub fn add(&mut self, shadows: Option<Timing>, pages: PageStats, bytes: u64) {
         let Some(shadows) = shadows else { return };
         self.0.truncate(FRAMES - 1);
         self.0.push_front(Sample {
             total_ms: shadows.milliseconds(),
             stage_ms: shadows.stage_milliseconds(),
-            pages: method.stats().pages,
-            mebibytes: method.gpu_bytes() as f64 / f64::from(1 << 20),
+            pages,
+            mebibytes: bytes as f64 / f64::from(1 << 20),
         });
     }
 

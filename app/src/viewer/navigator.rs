@@ -73,19 +73,19 @@ impl Navigator {
                 * DVec3::new(-drag.x, drag.y, 0.0)
                 * self.focus
                 * camera.fov_y;
-        } else if picture.dragged_by(PointerButton::Secondary) && drag != DVec2::ZERO {
-            let toward = shot.sun.direction();
+        } else if picture.dragged_by(PointerButton::Secondary)
+            && drag != DVec2::ZERO
+            && let Some(sun) = &mut shot.sun
+        {
+            let toward = sun.direction();
             let aim = DQuat::from_euler(
                 EulerRot::YXZ,
                 (-toward.x).atan2(-toward.z),
                 toward.y.asin().clamp(-STEEPEST, STEEPEST),
                 0.0,
             );
-            shot.sun = Sun::new(
-                turned(aim, -drag * DVec2::new(4.0, 2.0)) * DVec3::NEG_Z,
-                shot.sun.angle(),
-            )
-            .unwrap_or(shot.sun);
+            *sun = Sun::new(turned(aim, -drag * DVec2::new(4.0, 2.0)) * DVec3::NEG_Z, sun.angle())
+                .unwrap_or(*sun);
         }
 
         let is_typing = picture.ctx.text_edit_focused();

@@ -4,7 +4,6 @@ use egui::{CollapsingHeader, ComboBox, Ui};
 use vsm_analysis::{
     methods::{FILTERS, Method, SOURCES},
     path,
-    settings::Settings,
 };
 use vsm_render::Show;
 use vsm_scenes::BUILTIN_SCENES;
@@ -138,19 +137,30 @@ fn pick_method(ui: &mut Ui, id: &str, method: &mut Method) {
 }
 
 fn shadows(ui: &mut Ui, bench: &mut Workbench) {
-    let old = &bench.session.setup.settings;
-    let (mut method, mut angle) = (old.method, old.sun.angle);
-    pick_method(ui, "first", &mut method);
+    let (old, lamps) = (bench.settings(), bench.session.stage.world.lamps.len());
+    let mut settings = old.clone();
+    pick_method(ui, "first", &mut settings.method);
     if let Some(versus) = &mut bench.versus {
         pick_method(ui, "second", versus);
     }
-    let slider = egui::Slider::new(&mut angle, 0.0..=10.0)
-        .clamping(egui::SliderClamping::Never)
-        .suffix("°")
-        .text("sun's size");
-    if ui.add(slider).changed() || method != old.method {
-        let mut settings = Settings { method, ..bench.settings() };
-        settings.sun.angle = angle;
+    let size = |value, most, text| {
+        egui::Slider::new(value, 0.0..=most).clamping(egui::SliderClamping::Never).text(text)
+    };
+    if bench.shot.sun.is_some() {
+        ui.add(size(&mut settings.sun.angle, 10.0, "sun's size").suffix("°"));
+    }
+    if lamps > 0 {
+        ui.add(size(
+            &mut settings.light_radius,
+            bench.session.setup.bounds.or_unit().diagonal() / 200.0,
+            "lamps' radius",
+        ));
+        let (mut light, last) = (bench.shot.light, lamps - usize::from(bench.shot.sun.is_none()));
+        if ui.add(egui::Slider::new(&mut light, 0..=last).text("light in debug views")).changed() {
+            settings.mask_light = Some(light);
+        }
+    }
+    if settings != old {
         bench.attempt(|bench| bench.apply(settings));
     }
     ui.horizontal(|ui| {
@@ -171,7 +181,8 @@ fn shadows(ui: &mut Ui, bench: &mut Workbench) {
             }
         }
     });
-    let (pages, mebibytes) = (bench.method.stats().pages, bench.method.gpu_bytes() >> 20);
+    let (pages, mebibytes) =
+        (bench.method.stats().pages, bench.session.shadow_bytes(&*bench.method) >> 20);
     ui.label(format!(
         "{} pages requested, {} drawn, {mebibytes} MiB",
         pages.requested, pages.rendered

@@ -21,6 +21,7 @@ pub struct SettingsTree {
 impl SettingsTree {
     pub fn show(&mut self, ui: &mut Ui, bench: &mut Workbench) {
         let Ok(Value::Object(mut tree)) = serde_json::to_value(bench.settings()) else { return };
+        tree.entry("lights").or_insert(Value::Array(Vec::new()));
         tree.retain(|key, _| !ELSEWHERE.contains(&key.as_str()));
         let mut edit = self.table(ui, "", &tree);
         for (name, section) in
@@ -105,6 +106,13 @@ fn text_of(value: &Value) -> String {
         }
         Value::Number(number) if number.is_f64() => {
             (number.as_f64().unwrap_or_default() as f32).to_string()
+        }
+        Value::Object(table) => {
+            let given = table.iter().filter(|(_, value)| !value.is_null());
+            format!(
+                "{{ {} }}",
+                given.map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ")
+            )
         }
         other => other.to_string(),
     }

@@ -60,8 +60,10 @@ impl Timeline {
                     keys.clear();
                 }
                 if keys.last().is_none_or(|last| at - last.at >= KEY_INTERVAL) {
-                    let (fov, sun) =
-                        (Some(shot.camera.fov_y.to_degrees()), Some(shot.sun.direction().into()));
+                    let (fov, sun) = (
+                        Some(shot.camera.fov_y.to_degrees()),
+                        shot.sun.map(|sun| sun.direction().into()),
+                    );
                     keys.push(PathKey {
                         at,
                         eye: shot.camera.eye.into(),
@@ -84,7 +86,8 @@ impl Timeline {
                 }
             }
         }
-        self.time.map(|time| session.seek(time)).transpose()?;
+        self.time.inspect(|&time| session.setup.playback.seek(time));
+        session.follow()?;
         Ok(Shot { ground: session.setup.ground()?, ..shot })
     }
 }

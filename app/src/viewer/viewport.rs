@@ -147,6 +147,7 @@ fn wipe_line(ui: &Ui, area: Rect, wipe: &mut f64) {
 
 fn describe(pixel: UVec2, found: Option<Probe>) -> String {
     let Some(Probe {
+        level,
         page,
         texel,
         physical,
@@ -165,7 +166,7 @@ fn describe(pixel: UVec2, found: Option<Probe>) -> String {
     });
     [
         format!("pixel     {pixel}"),
-        format!("level     {}, texels of {texel_size}", page.view),
+        format!("level     {level}, texels of {texel_size}"),
         format!("page      [{}, {}], texel {texel}", page.x, page.y),
         format!("physical  {physical}{moving}: {state:?}"),
         format!("surface   {receiver_depth:.6} toward the light"),

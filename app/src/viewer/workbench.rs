@@ -111,7 +111,7 @@ impl Workbench {
             target: Some(self.navigator.target(camera).into()),
             fov: Some(camera.fov_y.to_degrees()),
         };
-        settings.sun.direction = Some(self.shot.sun.direction().into());
+        settings.sun.direction = self.shot.sun.map(|sun| sun.direction().into());
         settings
     }
 
@@ -126,6 +126,7 @@ impl Workbench {
         }
         setup.settings = settings.clone();
         let shot = setup.shot()?;
+        setup.lamps()?;
         // Whatever only changes the view must not cost the method its cache.
         let of_method = |settings: &Settings| Settings {
             size: old.size,
@@ -133,6 +134,9 @@ impl Workbench {
             camera: old.camera,
             sun: old.sun,
             shadow: old.shadow,
+            light_radius: 0.0,
+            mask_light: None,
+            lights: Vec::new(),
             path: Vec::new(),
             ..settings.clone()
         };
@@ -146,12 +150,12 @@ impl Workbench {
             self.shot.camera = shot.camera;
             self.navigator.refocus(&setup, &shot.camera);
         }
-        if settings.sun != old.sun {
+        if settings.sun != old.sun || settings.lights != old.lights {
             self.shot.sun = shot.sun;
         }
         (self.shot.shadow_tint, self.timeline.time, self.notice) =
             (shot.shadow_tint, settings.time, None);
-        self.session.setup = setup;
+        (self.shot.light, self.session.setup) = (shot.light, setup);
         Ok(())
     }
 
@@ -163,6 +167,8 @@ impl Workbench {
             time: None,
             plane: Default::default(),
             path: Vec::new(),
+            lights: Vec::new(),
+            mask_light: None,
             ..self.settings()
         };
         (settings.sun.direction, settings.baked.file, settings.baked.bounds) = (None, None, None);
@@ -182,7 +188,7 @@ impl Workbench {
             Some(Ok(edit)) => self.attempt(|bench| {
                 let session = &mut bench.session;
                 session.gpu = session.gpu.with_shaders(edit.sources);
-                session.renderer.reload(&session.gpu);
+                session.renderer.reload(&session.gpu)?;
                 if edit.touches_scene {
                     session.stage = Stage::new(
                         &session.gpu,
@@ -230,6 +236,7 @@ impl Workbench {
         (self.session.setup.settings, self.versus, self.shows_reference, self.show) =
             (settings, versus, false, Show::Picture);
         (self.method, self.second) = (self.session.method()?, None);
+        self.shot.light = self.session.setup.settings.mask_light.unwrap_or(0);
         self.timeline.stop_path();
         self.notice = Some(Notice::Failed(format!("{error:#}")));
         Ok(())
@@ -274,8 +281,12 @@ impl Workbench {
             *found = Some(renderer.probe(&stage.world, self.shot, &mut *self.method, *pixel)?);
         }
         let mut spans = renderer.finished_frame().into_iter().flatten();
-        self.graphs.add(spans.find(|span| span.name == Renderer::SHADOW_SPAN), &mut *self.method);
-        vsm_analysis::end_frame(&mut *self.method);
+        let (shadows, bytes) = (
+            spans.find(|span| span.name == Renderer::SHADOW_SPAN),
+            self.session.shadow_bytes(&*self.method),
+        );
+        self.graphs.add(shadows, self.method.stats().pages, bytes);
+        self.session.end_frame(&mut *self.method);
         self.shot.number += 1;
         Ok(())
     }

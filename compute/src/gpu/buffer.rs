@@ -26,9 +26,22 @@ impl Uploader {
         buffer: &wgpu::Buffer,
         values: &[T],
     ) {
+        self.write_at(encoder, buffer, 0, values);
+    }
+
+    /// Writes `values` from the `first` of a buffer of them on.
+    pub fn write_at<T: Pod>(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        buffer: &wgpu::Buffer,
+        first: usize,
+        values: &[T],
+    ) {
         let bytes: &[u8] = bytemuck::cast_slice(values);
         if let Some(size) = wgpu::BufferSize::new(bytes.len() as u64) {
-            self.0.write_buffer(encoder, buffer, 0, size).copy_from_slice(bytes);
+            self.0
+                .write_buffer(encoder, buffer, (first * size_of::<T>()) as u64, size)
+                .copy_from_slice(bytes);
         }
     }
 
@@ -74,7 +87,7 @@ impl<T: Pod> List<T> {
     /// Makes room for `count` values, and some more. Growing loses the content.
     pub fn reserve(&mut self, gpu: &Gpu, count: u32) -> Result<()> {
         if count > self.capacity() {
-            let roomy = count.saturating_add(count / 2).min(Self::max_capacity(gpu));
+            let roomy = count.saturating_add(count / 4).min(Self::max_capacity(gpu));
             self.buffer = gpu.buffer::<T>(self.label, roomy.max(count))?;
         }
         Ok(())

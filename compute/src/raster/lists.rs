@@ -62,7 +62,11 @@ impl WorkLists {
                 spill: queue("spill_queue"),
                 strips: queue("strip_queue"),
             },
-            parts: List::new(gpu, "visible_parts", one_in(1024))?,
+            parts: List::new(
+                gpu,
+                "visible_parts",
+                one_in(if layout.has_perspective { 256 } else { 1024 }),
+            )?,
             clusters: List::new(gpu, "visible_clusters", one_in(128))?,
             large_triangles: List::new(gpu, "large_triangles", one_in(512))?,
             strips: List::new(gpu, "strips", one_in(64))?,

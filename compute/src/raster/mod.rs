@@ -35,6 +35,8 @@ pub struct RasterLayout {
     /// Fixes the length of the work lists, which otherwise follows demand. Lists that are too
     /// short cost time and change no result.
     pub list_capacity: Option<u32>,
+    /// Whether any view may be a perspective one.
+    pub has_perspective: bool,
     /// Whether the fixed-function rasteriser draws the clusters, in place of compute shaders.
     pub uses_hardware: bool,
     /// Whether a texel counts its fragments, in place of holding their depth.
@@ -48,6 +50,7 @@ impl RasterLayout {
         let widest =
             limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
         let own = [
+            ("HAS_PERSPECTIVE", self.has_perspective.into()),
             ("BINS_INTO_TILES", self.uses_hardware.into()),
             ("COUNTS_OVERDRAW", self.counts_overdraw.into()),
             ("TEAM_SIZE", widest.min(1024).into()),

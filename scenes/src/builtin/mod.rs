@@ -2,6 +2,7 @@
 
 mod avenue;
 mod fair;
+mod lamps;
 mod props;
 mod trees;
 
@@ -15,8 +16,8 @@ pub const DEFAULT_SCENE: &str = "avenue";
 type Generator = fn() -> Scene;
 
 /// The name of each built-in scene, and the function that makes it.
-pub const BUILTIN_SCENES: [(&str, Generator); 2] =
-    [("avenue", avenue::avenue), ("fair", fair::fair)];
+pub const BUILTIN_SCENES: [(&str, Generator); 3] =
+    [("avenue", avenue::avenue), ("fair", fair::fair), ("lamps", lamps::lamps)];
 
 /// The length of the scenes' animations in seconds. All that moves repeats within it.
 const LOOP: f64 = 24.0;

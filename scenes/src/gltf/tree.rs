@@ -46,6 +46,17 @@ struct PunctualLight {
     #[serde(rename = "type")]
     kind: LightKind,
     color: Option<[f32; 3]>,
+    intensity: Option<f64>,
+    range: Option<f64>,
+    #[serde(default)]
+    spot: PunctualCone,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PunctualCone {
+    inner_cone_angle: Option<f64>,
+    outer_cone_angle: Option<f64>,
 }
 
 pub(super) fn read(document: &Document) -> Result<(Scene, Tree)> {
@@ -192,10 +203,17 @@ fn attach(
         let light = PunctualLight::deserialize(
             lights.get(light as usize).with_context(|| format!("light {light} does not exist"))?,
         )?;
+        let plain = Light::new(place, light.kind);
         scene.lights.push(Light {
-            node: place,
-            kind: light.kind,
-            color: light.color.map_or(Vec3::ONE, Vec3::from),
+            color: light.color.map_or(plain.color, Vec3::from),
+            intensity: light.intensity.unwrap_or(plain.intensity),
+            // Some exporters write zero for a light with no range.
+            range: light.range.filter(|&range| range > 0.0),
+            cone: [
+                light.spot.inner_cone_angle.unwrap_or(plain.cone[0]),
+                light.spot.outer_cone_angle.unwrap_or(plain.cone[1]),
+            ],
+            ..plain
         });
     }
     if let Some(camera) = node.camera

@@ -47,6 +47,9 @@ struct CascadeSetup {
     normal_offset: f32,
     blend: f32,
     baked_work: u32,
+    // Whether the lamps' maps, whose views follow the sun's, are others than in the last frame.
+    lamps_changed: u32,
+    pages_in_use: u32,
     // Whether to leave the maps as they are, and only follow the camera.
     is_frozen: u32,
 }

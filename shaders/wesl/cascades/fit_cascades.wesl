@@ -46,19 +46,19 @@ fn place(index: u32, center: vec3f, radius: f32) {
     let anchor = vec3f(round((center.xy + phase) / texel) * texel - phase, center.z);
 
     let world_from_light = transpose(frame.light_from_world);
-    views[index] = View(
-        world_from_light[0] / texel,
-        index << (2 * cascade_setup.table_shift),
-        world_from_light[1] / texel,
-        cascade_setup.table_shift,
-        world_from_light[2] / texel,
-        cascade_setup.window_size,
-        cascade_setup.eye_high,
-        cascade_setup.depth_bias,
-        cascade_setup.eye_low + world_from_light * anchor,
-        cascade_setup.normal_offset,
-        vec2i(-cascade_setup.window_size / 2),
-    );
+    var view: View;
+    view.x = world_from_light[0] / texel;
+    view.y = world_from_light[1] / texel;
+    view.z = world_from_light[2] / texel;
+    view.table = index << (2 * cascade_setup.table_shift);
+    view.shift = cascade_setup.table_shift;
+    view.window_size = cascade_setup.window_size;
+    view.window_origin = vec2i(-cascade_setup.window_size / 2);
+    view.anchor_high = cascade_setup.eye_high;
+    view.anchor_low = cascade_setup.eye_low + world_from_light * anchor;
+    view.depth_bias = cascade_setup.depth_bias;
+    view.normal_offset = cascade_setup.normal_offset;
+    views[index] = view;
     levels[index].texels_per_unit = 1 / texel;
     // The snap moves the centre by under a texel and a half.
     levels[index].radius = radius / texel + 1.5;
@@ -116,4 +116,5 @@ fn fit_cascades(@builtin(local_invocation_index) index: u32) {
     levels[index].eye = eye_in_texels(index);
     levels[index].coarser = select(index + 1, NONE, index + 1 == cascade_setup.view_count);
     levels[index].rank = index;
+    levels[index].reserved = index * u32(cascade_setup.window_size * cascade_setup.window_size);
 }

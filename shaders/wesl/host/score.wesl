@@ -1,12 +1,15 @@
 // Holds the first method's mask against the second's: an overlay of the error, and its totals.
 
-import package::host::shade::{SHADE_GROUP, camera_depth, first_mask, second_mask};
+import package::host::shade::{SHADE_GROUP, camera_depth, chosen_mask, shading};
+import package::lamps::lamp::{is_in_reach, lamps, toward_lamp};
+import package::geometry::grid::NONE;
 
 // Squared errors are summed in units of one over this.
 const SQUARES_SCALE: u32 = 4096;
 
 struct Scoring {
-    to_sun: vec3f,
+    // The lamp that the masks are of, or NONE for the sun.
+    lamp: u32,
     // A pixel is scored if the cosine between its normal and the light is above this.
     least_cosine: f32,
     leak_color: vec3f,
@@ -23,12 +26,25 @@ struct ErrorTotals {
 }
 
 var<uniform> scoring: Scoring;
+var second_mask: texture_2d<f32>;
 // Turned toward the eye.
 var geometric_normals: texture_2d<f32>;
 var overlay: texture_storage_2d<rgba8unorm, write>;
 var<storage, read_write> error_totals: ErrorTotals;
 
 var<workgroup> group_totals: array<atomic<u32>, 4>;
+
+fn is_scored(pixel: vec2u) -> bool {
+    let depth = textureLoad(camera_depth, pixel, 0);
+    var toward = vec4f(shading.to_sun, 0);
+    if scoring.lamp != NONE {
+        let ndc = (vec2f(pixel) + 0.5) / vec2f(textureDimensions(overlay)) * vec2f(2, -2) + vec2f(-1, 1);
+        let position = shading.world_from_clip * vec4f(ndc, depth, 1);
+        toward = toward_lamp(lamps[scoring.lamp], position.xyz / position.w);
+        toward *= f32(is_in_reach(lamps[scoring.lamp], toward));
+    }
+    return depth != 0 && dot(textureLoad(geometric_normals, pixel, 0).xyz, toward.xyz) > scoring.least_cosine;
+}
 
 @compute @workgroup_size(SHADE_GROUP, SHADE_GROUP)
 fn score(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -38,8 +54,8 @@ fn score(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_ind
     workgroupBarrier();
     if all(id.xy < textureDimensions(overlay)) {
         var error = 0.0;
-        if textureLoad(camera_depth, id.xy, 0) != 0 && dot(textureLoad(geometric_normals, id.xy, 0).xyz, scoring.to_sun) > scoring.least_cosine {
-            error = textureLoad(first_mask, id.xy, 0).x - textureLoad(second_mask, id.xy, 0).x;
+        if is_scored(id.xy) {
+            error = textureLoad(chosen_mask, id.xy, 0).x - textureLoad(second_mask, id.xy, 0).x;
             atomicAdd(&group_totals[0], 1);
             atomicAdd(&group_totals[1], u32(error > 0.5));
             atomicAdd(&group_totals[2], u32(error < -0.5));

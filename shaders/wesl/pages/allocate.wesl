@@ -6,7 +6,7 @@ import package::pages::{
     report::{PageCounters, page_report},
     requests::{request_count, requests},
     slots::{SLOT_BASE, SLOT_MOVING, Slot, gather_free, page_table, release_idle_moving, retire, slots, take_free_page},
-    table::{ENTRY_GRANTED, ENTRY_MIXED, PHYSICAL_BITS, base_of, is_fallback, moving_of, paging},
+    table::{ENTRY_GRANTED, ENTRY_MIXED, PHYSICAL_BITS, base_of, is_fallback, levels, moving_of, paging},
     team::{TEAM_SIZE, team_barrier, team_sum},
 };
 import package::raster::{
@@ -60,11 +60,11 @@ fn assign(id: u32, new_moving: u32) {
     var draw = vec2u();
     var clear = vec2u();
     if value == 0 {
-        value = paging.pool_pages + 1;
+        value = paging.pool_pages + levels[view].reserved + 1;
         if !is_fallback(view) {
             value = take_free_page();
         }
-        slots[value - 1] = Slot(id_page(id), view, SLOT_BASE, paging.clock);
+        slots[value - 1] = Slot(id_page(id), view, SLOT_BASE, paging.clock, entry);
         draw.x = value;
         clear.x = value;
     }
@@ -72,7 +72,7 @@ fn assign(id: u32, new_moving: u32) {
         if !is_fallback(view) && atomicAdd(&moving_tickets, 1) < new_moving {
             draw.y = take_free_page();
             clear.y = draw.y;
-            slots[draw.y - 1] = Slot(id_page(id), view, SLOT_MOVING, paging.clock);
+            slots[draw.y - 1] = Slot(id_page(id), view, SLOT_MOVING, paging.clock, entry);
             value |= draw.y << PHYSICAL_BITS;
         } else {
             draw.y = base_of(value);

@@ -2,7 +2,7 @@
 
 import package::geometry::{grid::group_number, scene::Part};
 import package::pages::table::paging;
-import package::raster::view::{box_texels, entry_of, is_empty, pages_of, texel_from_mesh, texels_of, window_of};
+import package::raster::view::{box_texels, clipped, entry_of, is_empty, pages_of, texel_from_mesh, texels_of, views, window_of};
 
 const INVALIDATE_GROUP: u32 = 64;
 
@@ -29,13 +29,13 @@ fn changes_at(entry: u32) -> u32 {
 @compute @workgroup_size(INVALIDATE_GROUP)
 fn invalidate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let index = group_number(group) * INVALIDATE_GROUP + lane;
-    if index >= paging.change_count {
+    let view = group.z;
+    if index >= paging.change_count || views[view].window_size == 0 {
         return;
     }
-    let view = group.z;
     let change = changes[index];
     let rows = texel_from_mesh(change.placement, view);
-    let texels = box_texels(rows, change.center, change.half_size, texels_of(window_of(view)));
+    let texels = box_texels(view, rows, change.center, change.half_size, clipped(view, texels_of(window_of(view))));
     if is_empty(texels) {
         return;
     }

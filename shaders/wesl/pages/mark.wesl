@@ -1,64 +1,11 @@
-// Requests the pages that the camera's pixels will read.
+// Requests the pages of the first sun that the camera's pixels will read.
 
-import package::geometry::grid::NONE;
-import package::pages::{
-    requests::request,
-    table::{is_fallback, levels, page_at, paging, texel_position, view_for_distance},
-};
-import package::raster::view::{in_window, page_id};
+import package::pages::{marking::{DISTANCE_DOUBT, begin_marking, mark_position}, table::{paging, view_for_distance}};
 import package::shadow::receiver::{camera_depth, frame, light_position, widest_penumbra};
 
 const MARK_GROUP: u32 = 16;
 // Each lane marks this many rows.
 const MARK_ROWS: u32 = 4;
-// `project` works out the distance again, and may round it differently.
-const DISTANCE_DOUBT: f32 = 1e-5;
-
-// The pages that this workgroup has requested lately: most of its pixels want the same few.
-var<workgroup> recent: array<atomic<u32>, 64>;
-
-fn request_once(view: u32, page: vec2i) {
-    let id = page_id(view, page);
-    let slot = (id ^ (id >> 5) ^ (view * 20)) & 63;
-    if atomicLoad(&recent[slot]) != id && in_window(view, page) && atomicExchange(&recent[slot], id) != id {
-        request(id);
-    }
-}
-
-fn mark_square(view: u32, texel: vec2f, reach: f32) {
-    let low = page_at(texel - reach);
-    let high = page_at(texel + reach);
-    request_once(view, low);
-    if any(low != high) {
-        request_once(view, vec2i(high.x, low.y));
-        request_once(view, vec2i(low.x, high.y));
-        request_once(view, high);
-    }
-}
-
-fn mark_position(wanted: u32, position: vec3f) {
-    var view = wanted;
-    var texel = texel_position(view, position).xy;
-    while !in_window(view, page_at(texel)) && !is_fallback(view) {
-        view = levels[view].coarser;
-        texel = texel_position(view, position).xy;
-    }
-    if paging.cone_reach == 0 {
-        mark_square(view, texel, paging.reach);
-        return;
-    }
-    // The part of a penumbra that is too wide for one level is read from the next.
-    let widest = widest_penumbra(position) * (1 + DISTANCE_DOUBT);
-    loop {
-        let reach = widest * levels[view].texels_per_unit;
-        mark_square(view, texel, min(reach, paging.cone_reach) + paging.reach);
-        if reach <= paging.cone_reach || is_fallback(view) || is_fallback(levels[view].coarser) {
-            break;
-        }
-        view = levels[view].coarser;
-        texel = texel_position(view, position).xy;
-    }
-}
 
 @compute @workgroup_size(MARK_GROUP, MARK_GROUP)
 fn mark(
@@ -66,9 +13,7 @@ fn mark(
     @builtin(local_invocation_id) local: vec3u,
     @builtin(local_invocation_index) lane: u32,
 ) {
-    if lane < 64 {
-        atomicStore(&recent[lane], NONE);
-    }
+    begin_marking(lane);
     let first = group.xy * vec2u(MARK_GROUP, MARK_GROUP * MARK_ROWS) + local.xy * vec2u(1, MARK_ROWS);
     var depths: vec4f;
     for (var row = 0u; row < MARK_ROWS; row++) {
@@ -82,11 +27,11 @@ fn mark(
         }
         let position = light_position(vec2f(pixel), depths[row]);
         let distance = length(position);
-        let finer = view_for_distance(distance * (1 - DISTANCE_DOUBT));
-        let coarser = view_for_distance(distance * (1 + DISTANCE_DOUBT));
-        mark_position(finer, position);
+        let finer = view_for_distance(paging.ring, distance * (1 - DISTANCE_DOUBT));
+        let coarser = view_for_distance(paging.ring, distance * (1 + DISTANCE_DOUBT));
+        mark_position(finer, position, widest_penumbra(position));
         if coarser != finer {
-            mark_position(coarser, position);
+            mark_position(coarser, position, widest_penumbra(position));
         }
     }
 }

@@ -10,7 +10,7 @@ import package::pages::{
     table::{ENTRY_GRANTED, ENTRY_MIXED, PHYSICAL_BITS, PHYSICAL_MASK, levels, moving_of, paging},
     team::{TEAM_SIZE, team_barrier, team_sum},
 };
-import package::raster::view::{entry_of, in_window};
+import package::raster::view::in_window;
 
 const SLOT_FREE: u32 = 0;
 const SLOT_BASE: u32 = 1;
@@ -26,6 +26,8 @@ struct Slot {
     view: u32,
     role: u32,
     last_used: u32,
+    // Kept, since the view may have another table by the time that the page is freed.
+    entry: u32,
 }
 
 var<storage, read_write> slots: array<Slot>;
@@ -58,7 +60,7 @@ fn retire(lane: u32) {
         if slot.role != SLOT_BASE {
             continue;
         }
-        let entry = entry_of(slot.view, slot.page);
+        let entry = slot.entry;
         let changed = changes_at(entry);
         let spoils_base = STATIC_CHANGED | select(0, MOVING_CHANGED, (page_table[entry] & ENTRY_MIXED) != 0);
         if levels[slot.view].flush != 0 || !in_window(slot.view, slot.page) || (changed & spoils_base) != 0 {
@@ -80,7 +82,7 @@ fn release_idle_moving(lane: u32, release_all: bool) -> u32 {
         if slot.role == SLOT_BASE {
             resident++;
             if release_all || slot.last_used != paging.clock {
-                release_moving(entry_of(slot.view, slot.page));
+                release_moving(slot.entry);
             }
         }
     }
@@ -135,7 +137,7 @@ fn gather_free(lane: u32, count: u32) {
         let evict = slot.role == SLOT_BASE
             && (age > threshold.x || (age == threshold.x && atomicAdd(&tie_tickets, 1) < threshold.y));
         if evict {
-            release_base(i, entry_of(slot.view, slot.page));
+            release_base(i, slot.entry);
         }
         if evict || slot.role == SLOT_FREE {
             free_pages[atomicAdd(&free_count, 1)] = i + 1;

@@ -29,7 +29,7 @@ struct Level {
     texels_per_unit: f32,
     // Added to a page's coordinates before halving them, gives its parent's.
     to_coarser: vec2i,
-    // NONE for the fallback: one page around the whole scene, outside the pool.
+    // NONE for the fallback: one page for all that a light sees, outside the pool.
     coarser: u32,
     // Zero for the finest level.
     rank: u32,
@@ -37,17 +37,23 @@ struct Level {
     flush: u32,
     // For a cascade: it serves the sphere of this many texels around its anchor.
     radius: f32,
+    // For a map with physical pages of its own: how many such pages come before them.
+    reserved: u32,
+}
+
+// A sun's levels. They lie in a ring, so that each keeps its view and pages when the range shifts.
+struct Ring {
+    // A pixel wants the level whose exponent is floor(log2(distance × scale)).
+    scale: f32,
+    finest_exponent: i32,
+    count: i32,
+    finest_view: u32,
 }
 
 struct Paging {
+    ring: Ring,
     // Where distances count from, in the light's frame: the camera, unless the pages are frozen.
     level_origin: vec3f,
-    // A pixel wants the level whose exponent is floor(log2(distance × level_scale)).
-    level_scale: f32,
-    finest_exponent: i32,
-    level_count: i32,
-    // Levels lie in a ring, so that each keeps its view and pages when the range shifts.
-    finest_view: u32,
     // How far the filter reads from a receiver, in texels, whatever the light's size.
     reach: f32,
     // The widest penumbra, in texels from its centre, that a level serves. Zero for a filter with none.
@@ -70,11 +76,14 @@ fn is_fallback(view: u32) -> bool {
     return levels[view].coarser == NONE;
 }
 
+fn exponent_of(value: f32) -> i32 {
+    return i32(bitcast<u32>(value) >> 23) - 127;
+}
+
 // The coarsest level whose texel is no larger than a pixel at this distance.
-fn view_for_distance(distance: f32) -> u32 {
-    let exponent = i32(bitcast<u32>(distance * paging.level_scale) >> 23) - 127;
-    let rank = clamp(exponent - paging.finest_exponent, 0, paging.level_count - 1);
-    return (paging.finest_view + u32(rank)) % MAX_LEVELS;
+fn view_for_distance(ring: Ring, distance: f32) -> u32 {
+    let rank = clamp(exponent_of(distance * ring.scale) - ring.finest_exponent, 0, ring.count - 1);
+    return (ring.finest_view + u32(rank)) % MAX_LEVELS;
 }
 
 fn texel_position(view: u32, light_position: vec3f) -> vec3f {

@@ -5,11 +5,12 @@ import package::geometry::{
     grid::NONE,
     scene::{CLUSTER_SIZE, chunks, clusters, cutout_vertices, parts, positions, unpack3},
 };
+import package::lamps::lamp::{find_pair, is_in_reach, lamps, lane_at, toward_lamp, visibility_word};
 import package::raster::setup::vertices_of;
 import package::shadow::receiver::{camera_depth, frame, light_position};
 
 struct Planar {
-    // In the light's frame, with its normal toward the light.
+    // In the light's frame.
     plane: vec4f,
     eye_high: vec3f,
     // Casters start this far above the plane, and surfaces this close to it receive.
@@ -25,17 +26,22 @@ struct Planar {
 // One part of a caster. A plane in the light's frame gives 0 at its shadow's foot and 1 at the tip.
 struct FlattenedPart {
     foot_to_tip: vec4f,
+    // In homogeneous form, in the light's frame.
+    light: vec4f,
     part: u32,
+    // NONE for the first sun.
+    lamp: u32,
 }
 
 var<uniform> planar: Planar;
 var<storage> flattened_parts: array<FlattenedPart>;
+var<storage, read_write> lamp_visibilities: array<atomic<u32>>;
 
 struct FlatVaryings {
     @builtin(position) position: vec4f,
     // Texture coordinates, the factor on the alpha map, and the height over the plane.
     @location(0) cutout_height: vec4f,
-    @location(1) @interpolate(flat) foot_to_tip: vec4f,
+    @location(1) @interpolate(flat) item: u32,
     @location(2) @interpolate(flat) alpha_map: u32,
     @location(3) @interpolate(flat) cutoff: f32,
 }
@@ -45,7 +51,7 @@ fn flatten_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) in
     let part = parts[flattened_parts[instance].part];
     let cluster = clusters[chunks[part.chunk_layer >> 1].first_cluster + index / (3 * CLUSTER_SIZE)];
     let triangle = index / 3 % CLUSTER_SIZE;
-    var out = FlatVaryings(vec4f(0, 0, -1, 1), vec4f(), flattened_parts[instance].foot_to_tip, cluster.alpha_map, cluster.cutoff);
+    var out = FlatVaryings(vec4f(0, 0, -1, 1), vec4f(), instance, cluster.alpha_map, cluster.cutoff);
     if triangle >= (cluster.counts >> 16) {
         return out;
     }
@@ -53,9 +59,12 @@ fn flatten_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) in
     let offset = (vec3f(part.x.w, part.y.w, part.z.w) - planar.eye_high) + (part.low - planar.eye_low);
     let world = unpack3(positions[cluster.first_vertex + vertex]) * mat3x3f(part.x.xyz, part.y.xyz, part.z.xyz) + offset;
     let point = frame.light_from_world * world;
-    let height = dot(planar.plane, vec4f(point, 1));
+    let light = flattened_parts[instance].light;
+    // Heights count toward the light's side.
+    let plane = planar.plane * sign(dot(planar.plane, light));
+    let height = dot(plane, vec4f(point, 1));
     // In homogeneous form, which divides by nothing when the light grazes the plane.
-    out.position = frame.clip_from_light * (vec4f(point, 1) * planar.plane.z - vec4f(0, 0, height, 0));
+    out.position = frame.clip_from_light * (vec4f(point, 1) * dot(plane, light) - light * height);
     if cluster.alpha_map != NONE {
         out.cutout_height = vec4f(unpack3(cutout_vertices[cluster.first_cutout_vertex + vertex]), 0);
     }
@@ -77,7 +86,17 @@ fn blend_shadow(in: FlatVaryings) -> @location(0) vec4f {
     if in.alpha_map != NONE && sample_alpha(open_alpha_map(in.alpha_map), in.cutout_height.xy) * in.cutout_height.z < in.cutoff {
         discard;
     }
+    let item = flattened_parts[in.item];
+    if item.lamp != NONE {
+        let pair = find_pair(pixel, item.lamp);
+        let is_reached = is_in_reach(lamps[item.lamp], toward_lamp(lamps[item.lamp], surface.xyz * frame.light_from_world));
+        // What is higher than the lamp lands on the plane too, but behind it.
+        if pair != NONE && is_reached && in.cutout_height.w * item.light.w < abs(dot(planar.plane, item.light)) {
+            atomicAnd(&lamp_visibilities[visibility_word(pair, lane_at(pixel))], ~(0xffu << (8 * (lane_at(pixel) % 4))));
+        }
+        discard;
+    }
     let faded = saturate(1 - planar.fade * length(surface.xyz));
-    let opacity = planar.opacity * faded * (1 - planar.gradient * saturate(dot(in.foot_to_tip, surface)));
+    let opacity = planar.opacity * faded * (1 - planar.gradient * saturate(dot(item.foot_to_tip, surface)));
     return vec4f(1, opacity, 0, 0);
 }

@@ -1,16 +1,19 @@
 // Draws one cluster with one workgroup: a lane for each vertex, then for each triangle. A lane
 // draws a small triangle itself, and queues a large one as strips.
 
-import package::geometry::{grid::{NONE, rows_after_append}, scene::{CLUSTER_SIZE, Part, chunks, clusters}};
+import package::geometry::{grid::{NONE, rows_after_append}, scene::{CLUSTER_SIZE, Cluster, Part, chunks, clusters}};
 import package::raster::{
+    clip::{Polygon, clip_triangle, needs_clipping, project_corner},
     dirty::{dirty_texels, touches_dirty},
     queues::{large_demand, raster_setup, strip_queue},
-    setup::{corner_of, left_to_right, set_up_cutout, set_up_triangle, twice_area_of, vertices_of},
+    setup::{
+        Planes, blank_triangle, corner_of, left_to_right, parallel_planes, perspective_planes, twice_area_of, vertices_of,
+    },
     triangle::{
         CutoutPlanes, LargeTriangle, STRIP_GROUP, STRIP_NUMBER_BITS, STRIP_WIDTH, Triangle,
         column_span, draw_column, strips_across,
     },
-    view::{is_empty, texel_from_mesh, texels_between},
+    view::{Rect, is_empty, is_perspective, texel_from_mesh, texels_between},
 };
 
 // The most columns plus texels that one lane draws by itself.
@@ -35,39 +38,91 @@ fn draw_cluster(part: Part, view: u32, number: u32, lane: u32) {
         corners[lane] = corner_of(cluster, lane, texel_from_mesh(part, view));
     }
     workgroupBarrier();
-    if !has_triangle {
-        return;
+    if has_triangle && is_perspective(view) {
+        draw_in_perspective(cluster, order, part, view);
+    } else if has_triangle {
+        draw_in_parallel(cluster, order, part, view);
     }
+}
 
-    order = left_to_right(order, vec3f(corners[order.x].x, corners[order.y].x, corners[order.z].x));
+// The texels to draw of a triangle whose corners go from left to right.
+fn bounds_of(a: vec2f, b: vec2f, c: vec2f, view: u32) -> Rect {
+    var bounds = texels_between(vec2f(a.x, min(a.y, min(b.y, c.y))), vec2f(c.x, max(a.y, max(b.y, c.y))), dirty_texels(view));
+    // A centre on the right corner belongs to the next triangle.
+    bounds.high.x -= i32(f32(bounds.high.x) == c.x);
+    if twice_area_of(a, b, c) == 0 {
+        bounds.high = bounds.low - 1;
+    }
+    return bounds;
+}
+
+fn draw_in_parallel(cluster: Cluster, vertices: vec3u, part: Part, view: u32) {
+    let order = left_to_right(vertices, vec3f(corners[vertices.x].x, corners[vertices.y].x, corners[vertices.z].x));
     let a = corners[order.x];
     let b = corners[order.y];
     let c = corners[order.z];
-    let low = vec2f(a.x, min(a.y, min(b.y, c.y)));
-    let high = vec2f(c.x, max(a.y, max(b.y, c.y)));
-    var bounds = texels_between(low, high, dirty_texels(view));
-    // A centre on the right corner belongs to the next triangle.
-    bounds.high.x -= i32(f32(bounds.high.x) == c.x);
-    let twice_area = abs(twice_area_of(a, b, c));
-    if is_empty(bounds) || twice_area == 0 {
+    let bounds = bounds_of(a.xy, b.xy, c.xy, view);
+    if !is_empty(bounds) {
+        draw_triangle(blank_triangle(cluster, part, view), mat3x2f(a.xy, b.xy, c.xy), bounds, parallel_planes(a, b, c, cluster, order, view), view);
+    }
+}
+
+fn draw_in_perspective(cluster: Cluster, vertices: vec3u, part: Part, view: u32) {
+    let a = corners[vertices.x];
+    let b = corners[vertices.y];
+    let c = corners[vertices.z];
+    if max(a.z, max(b.z, c.z)) <= 0 {
         return;
     }
-
-    var triangle = set_up_triangle(a, b, c, cluster, part, view);
-    triangle.bounds = bounds;
-    var cutout: CutoutPlanes;
-    if cluster.alpha_map != NONE {
-        cutout = set_up_cutout(a, b, c, cluster, order);
+    let is_clipped = needs_clipping(view, a.xyz) || needs_clipping(view, b.xyz) || needs_clipping(view, c.xyz);
+    var polygon: Polygon;
+    var count = 3u;
+    if is_clipped {
+        polygon = clip_triangle(view, a.xyz, b.xyz, c.xyz);
+        count = polygon.count;
     }
-    if c.x - a.x + 0.5 * twice_area > SMALL_COST {
-        let tallest_column = twice_area / (c.x - a.x);
-        if !touches_dirty(view, part.chunk_layer & 1, bounds) || queue_strips(triangle, cutout, tallest_column) {
+    for (var last = 2u; last < count; last++) {
+        var fan = mat3x3f(a.xyz, b.xyz, c.xyz);
+        if is_clipped {
+            fan = mat3x3f(polygon.corners[0], polygon.corners[last - 1], polygon.corners[last]);
+        }
+        let p = project_corner(view, fan[0]);
+        let q = project_corner(view, fan[1]);
+        let r = project_corner(view, fan[2]);
+        let order = left_to_right(vec3u(0, 1, 2), vec3f(p.x, q.x, r.x));
+        let points = mat3x2f(one_of(order.x, p, q, r), one_of(order.y, p, q, r), one_of(order.z, p, q, r));
+        let bounds = bounds_of(points[0], points[1], points[2], view);
+        if !is_empty(bounds) {
+            draw_triangle(blank_triangle(cluster, part, view), points, bounds, perspective_planes(a, b, c, cluster, vertices, view, points[0]), view);
+        }
+    }
+}
+
+// Indexing would put the three into memory.
+fn one_of(index: u32, first: vec2f, second: vec2f, third: vec2f) -> vec2f {
+    return select(select(first, second, index == 1), third, index == 2);
+}
+
+// The corners go from left to right, and the planes have their values at the first.
+fn draw_triangle(blank: Triangle, points: mat3x2f, bounds: Rect, planes: Planes, view: u32) {
+    let long = points[2] - points[0];
+    let rises = vec3f(long.y, points[1].y - points[0].y, points[2].y - points[1].y);
+    var triangle = blank;
+    triangle.left = points[0];
+    triangle.middle = points[1];
+    triangle.edge_slopes = rises / max(vec3f(long.x, points[1].x - points[0].x, points[2].x - points[1].x), vec3f(1e-20));
+    triangle.depth = planes.depth;
+    triangle.nearest_depth = planes.nearest_depth;
+    triangle.bounds = bounds;
+    let twice_area = abs(twice_area_of(points[0], points[1], points[2]));
+    if long.x + 0.5 * twice_area > SMALL_COST {
+        if !touches_dirty(view, triangle.layer_shift / 16, bounds) || queue_strips(triangle, planes.cutout, twice_area / long.x) {
             return;
         }
     }
-    for (var x = triangle.bounds.low.x; x <= triangle.bounds.high.x; x++) {
+    for (var x = bounds.low.x; x <= bounds.high.x; x++) {
         let span = column_span(triangle, x);
-        draw_column(triangle, cutout, x, span.x, span);
+        draw_column(triangle, planes.cutout, x, span.x, span);
     }
 }
 

@@ -3,7 +3,7 @@
 // Each view has a pyramid over its table. A word holds 4×4 cells for the static layer in its low
 // half and for the moving layer in its high half. A cell of mip m covers 2^m pages on a side.
 
-import package::raster::view::{Rect, is_empty, pages_of, texels_of, views, wrap_page};
+import package::raster::view::{Rect, clipped, is_empty, pages_of, texels_of, views, wrap_page};
 
 struct DirtyTotals {
     // Indirect arguments of `clear`, of `cull_parts`, and of `bound_pages`.
@@ -19,6 +19,9 @@ struct DirtyPage {
     // The physical pages to clear, and those whose content changes. One in each half.
     clear: u32,
     written: u32,
+    // Its view's table and shift, which may be others by the time that it is taken off the list.
+    table: u32,
+    shift: u32,
 }
 
 var<storage> dirty_totals: DirtyTotals;
@@ -31,12 +34,11 @@ var<storage> dirty_pyramid: array<u32>;
 var<storage> draw_targets: array<u32>;
 
 // `tile` is a word's position among those of its mip.
-fn pyramid_word(view: u32, mip: u32, tile: vec2i) -> u32 {
-    let shift = views[view].shift;
+fn pyramid_word(table: u32, shift: u32, mip: u32, tile: vec2i) -> u32 {
     let quarter = 1u << (2 * shift - 2);
     let wrapped = wrap_page(tile, shift - 2 - mip);
     let finer_mips = (quarter - (quarter >> (2 * mip))) / 3;
-    return views[view].table / 8 + finer_mips + (wrapped.y << (shift - 2 - mip)) + wrapped.x;
+    return table / 8 + finer_mips + (wrapped.y << (shift - 2 - mip)) + wrapped.x;
 }
 
 // Of the cells from `low` to `high`, the bits of those in one tile.
@@ -60,11 +62,11 @@ fn touches_dirty(view: u32, layer: u32, texels: Rect) -> bool {
     var found = 0u;
     for (var corner = 0u; corner < 4; corner++) {
         let tile = select(low, high, vec2((corner & 1) != 0, corner > 1)) >> vec2u(2);
-        found |= (dirty_pyramid[pyramid_word(view, mip, tile)] >> (16 * layer)) & cells_in_tile(low, high, tile);
+        found |= (dirty_pyramid[pyramid_word(views[view].table, views[view].shift, mip, tile)] >> (16 * layer)) & cells_in_tile(low, high, tile);
     }
     return found != 0;
 }
 
 fn dirty_texels(view: u32) -> Rect {
-    return texels_of(dirty_rects[view]);
+    return clipped(view, texels_of(dirty_rects[view]));
 }

@@ -3,13 +3,13 @@
 // The hardware finds the covered texels, and each fragment stores its depth through the page table.
 // Depth comes from the same planes as in the compute rasteriser, so only coverage can differ.
 
-import package::geometry::{grid::NONE, scene::{CHUNK_SIZE, chunks, clusters, parts}};
+import package::geometry::scene::{CHUNK_SIZE, chunks, clusters, parts};
 import package::raster::{
     dirty::dirty_texels,
     queues::{TILE_SHIFT, VisibleCluster, tile_of},
-    setup::{corner_of, left_to_right, set_up_cutout, set_up_triangle, vertices_of},
+    setup::{Planes, blank_triangle, corner_of, left_to_right, parallel_planes, perspective_planes, vertices_of},
     triangle::{CutoutPlanes, Triangle, draw_column},
-    view::texel_from_mesh,
+    view::{is_perspective, near_of, texel_from_mesh, views},
 };
 
 var<storage> visible_clusters: array<VisibleCluster>;
@@ -22,7 +22,7 @@ struct TriangleVaryings {
     // The alpha map, the table, its shift, and the layer's shift.
     @location(1) @interpolate(flat) words: vec4u,
     @location(2) @interpolate(flat) depth_nearest: vec4f,
-    @location(3) @interpolate(flat) left_cutoff: vec3f,
+    @location(3) @interpolate(flat) left_cutoff_projective: vec4f,
     @location(4) @interpolate(flat) u: vec3f,
     @location(5) @interpolate(flat) v: vec3f,
     @location(6) @interpolate(flat) factor: vec3f,
@@ -44,28 +44,35 @@ fn place_corner(@builtin(vertex_index) index: u32, @builtin(instance_index) inst
     let own = corner_of(cluster, vertices[index % 3], rows);
     let dirty = dirty_texels(view);
     let origin = dirty.low + (tile_of(item) << vec2u(TILE_SHIFT));
-    let in_tile = (own.xy - vec2f(origin) + 0.5) / f32(1u << TILE_SHIFT);
-    out.position = vec4f(in_tile * vec2f(2, -2) + vec2f(-1, 1), 0.5, 1);
+    let to_tile = 0.5 - vec2f(origin);
+    var homogeneous = vec4f(own.xy + to_tile, 0.5, 1);
+    if is_perspective(view) {
+        homogeneous = vec4f(own.xy * views[view].focal + (views[view].center + to_tile) * own.z, near_of(view), own.z);
+    }
+    out.position = vec4f(homogeneous.xy * vec2f(2, -2) / f32(1u << TILE_SHIFT) + vec2f(-1, 1) * homogeneous.w, homogeneous.zw);
     if index % 3 != 0 {
         return out;
     }
 
     let corners = mat3x4f(own, corner_of(cluster, vertices.y, rows), corner_of(cluster, vertices.z, rows));
-    let order = left_to_right(vec3u(0, 1, 2), vec3f(corners[0].x, corners[1].x, corners[2].x));
-    let a = corners[order.x];
-    let b = corners[order.y];
-    let c = corners[order.z];
-    let triangle = set_up_triangle(a, b, c, cluster, part, view);
+    var left = views[view].center;
+    var planes: Planes;
+    if is_perspective(view) {
+        planes = perspective_planes(corners[0], corners[1], corners[2], cluster, vertices, view, left);
+    } else {
+        let order = left_to_right(vec3u(0, 1, 2), vec3f(corners[0].x, corners[1].x, corners[2].x));
+        let sorted = vec3u(vertices[order.x], vertices[order.y], vertices[order.z]);
+        left = corners[order.x].xy;
+        planes = parallel_planes(corners[order.x], corners[order.y], corners[order.z], cluster, sorted, view);
+    }
+    let triangle = blank_triangle(cluster, part, view);
     out.texels = vec4i(origin, dirty.high);
     out.words = vec4u(triangle.alpha_map, triangle.table, triangle.table_shift, triangle.layer_shift);
-    out.depth_nearest = vec4f(triangle.depth, triangle.nearest_depth);
-    out.left_cutoff = vec3f(triangle.left, cluster.cutoff);
-    if cluster.alpha_map != NONE {
-        let cutout = set_up_cutout(a, b, c, cluster, vec3u(vertices[order.x], vertices[order.y], vertices[order.z]));
-        out.u = cutout.u;
-        out.v = cutout.v;
-        out.factor = cutout.factor;
-    }
+    out.depth_nearest = vec4f(planes.depth, planes.nearest_depth);
+    out.left_cutoff_projective = vec4f(left, cluster.cutoff, f32(planes.cutout.is_projective));
+    out.u = planes.cutout.u;
+    out.v = planes.cutout.v;
+    out.factor = planes.cutout.factor;
     return out;
 }
 
@@ -76,12 +83,13 @@ fn store_fragment(in: TriangleVaryings) {
         return;
     }
     var triangle: Triangle;
-    triangle.left = in.left_cutoff.xy;
+    triangle.left = in.left_cutoff_projective.xy;
     triangle.depth = in.depth_nearest.xyz;
     triangle.nearest_depth = in.depth_nearest.w;
     triangle.alpha_map = in.words.x;
     triangle.table = in.words.y;
     triangle.table_shift = in.words.z;
     triangle.layer_shift = in.words.w;
-    draw_column(triangle, CutoutPlanes(in.u, in.left_cutoff.z, in.v, in.factor), texel.x, texel.y, vec2i(texel.y, texel.y + 1));
+    let cutout = CutoutPlanes(in.u, in.left_cutoff_projective.z, in.v, u32(in.left_cutoff_projective.w), in.factor);
+    draw_column(triangle, cutout, texel.x, texel.y, vec2i(texel.y, texel.y + 1));
 }

@@ -3,6 +3,8 @@
 import package::geometry::{grid::{Queue, grid_rows}, scene::CHUNK_SIZE};
 
 const CULL_GROUP: u32 = 64;
+// `spill` shares the views out over this many workgroups for each part.
+const SPILL_LAYERS: u32 = 64;
 
 struct RasterSetup {
     part_count: u32,

@@ -4,8 +4,8 @@
 import package::geometry::grid::{GRID_WIDTH, grid_rows};
 import package::raster::{
     dirty::{DirtyPage, DirtyTotals, pyramid_word},
-    queues::{CULL_GROUP, part_queue, cluster_queue, strip_queue, spill_queue, large_demand, raster_setup},
-    view::{id_entry, id_page, id_view, views},
+    queues::{CULL_GROUP, SPILL_LAYERS, part_queue, cluster_queue, strip_queue, spill_queue, large_demand, raster_setup},
+    view::{entry_in, id_entry, id_page, id_view, is_perspective, views},
 };
 
 // Texels that one workgroup of `clear` writes.
@@ -33,11 +33,11 @@ const FAR_PAGE: i32 = 0x3fffffff;
 // Takes back the last schedule, so that the cost follows the pages drawn and not the tables' size.
 fn begin_schedule(lane: u32, lanes: u32) {
     for (var i = lane; i < dirty_totals.pages; i += lanes) {
-        let id = dirty_pages[i].id;
-        let view = id_view(id);
-        draw_targets[id_entry(id)] = 0;
-        for (var mip = 0u; mip + 2 <= views[view].shift; mip++) {
-            atomicStore(&dirty_pyramid[pyramid_word(view, mip, id_page(id) >> vec2u(mip + 2))], 0);
+        let last = dirty_pages[i];
+        let page = vec2i(vec2u(last.id, last.id >> 8));
+        draw_targets[entry_in(last.table, last.shift, page)] = 0;
+        for (var mip = 0u; mip + 2 <= last.shift; mip++) {
+            atomicStore(&dirty_pyramid[pyramid_word(last.table, last.shift, mip, page >> vec2u(mip + 2))], 0);
         }
     }
     for (var view = lane; view < arrayLength(&views); view += lanes) {
@@ -62,7 +62,7 @@ fn keep_schedule(lane: u32) {
 
 // Lists a page that was filled by other means, so that its depth bounds are found.
 fn schedule_filled_page(id: u32, physical: u32) {
-    dirty_pages[atomicAdd(&scheduled_pages, 1)] = DirtyPage(id, 0, physical);
+    dirty_pages[atomicAdd(&scheduled_pages, 1)] = DirtyPage(id, 0, physical, views[id_view(id)].table, views[id_view(id)].shift);
 }
 
 // `draw` and `clear` give a physical page, or zero, for the static and for the moving layer.
@@ -70,20 +70,23 @@ fn schedule_page(id: u32, draw: vec2u, clear: vec2u) {
     let view = id_view(id);
     let page = id_page(id);
     let written = draw.x | (select(draw.y, 0, draw.x == draw.y) << 16);
-    dirty_pages[atomicAdd(&scheduled_pages, 1)] = DirtyPage(id, clear.x | (clear.y << 16), written);
+    dirty_pages[atomicAdd(&scheduled_pages, 1)] = DirtyPage(id, clear.x | (clear.y << 16), written, views[view].table, views[view].shift);
     draw_targets[id_entry(id)] = draw.x | (draw.y << 16);
 
     let layers = u32(draw.x != 0) | (u32(draw.y != 0) << 16);
     for (var mip = 0u; mip + 2 <= views[view].shift; mip++) {
         let cell = page >> vec2u(mip);
         let bit = u32((cell.y & 3) * 4 + (cell.x & 3));
-        atomicOr(&dirty_pyramid[pyramid_word(view, mip, cell >> vec2u(2))], layers << bit);
+        atomicOr(&dirty_pyramid[pyramid_word(views[view].table, views[view].shift, mip, cell >> vec2u(2))], layers << bit);
     }
-    atomicMin(&dirty_rects[view].low_y, page.y);
-    atomicMax(&dirty_rects[view].high_x, page.x);
-    atomicMax(&dirty_rects[view].high_y, page.y);
-    if atomicMin(&dirty_rects[view].low_x, page.x) == FAR_PAGE {
-        dirty_views[atomicAdd(&scheduled_views, 1)] = view;
+    let siblings = select(vec2u(view, 1), vec2u(views[view].first_sibling, views[view].siblings), is_perspective(view));
+    for (var sibling = siblings.x; sibling < siblings.x + siblings.y; sibling++) {
+        atomicMin(&dirty_rects[sibling].low_y, page.y);
+        atomicMax(&dirty_rects[sibling].high_x, page.x);
+        atomicMax(&dirty_rects[sibling].high_y, page.y);
+        if atomicMin(&dirty_rects[sibling].low_x, page.x) == FAR_PAGE {
+            dirty_views[atomicAdd(&scheduled_views, 1)] = sibling;
+        }
     }
 }
 
@@ -124,6 +127,7 @@ fn end_schedule(page_shift: u32) -> u32 {
     atomicStore(&strip_queue.rows, 0);
     atomicStore(&strip_queue.demand, 0);
     atomicStore(&spill_queue.rows, 0);
+    spill_queue.layers = min(view_count, SPILL_LAYERS);
     atomicStore(&large_demand, 0);
     return pages;
 }

@@ -5,7 +5,7 @@ import package::geometry::{grid::group_number, scene::{CLUSTER_SIZE, chunks, par
 import package::raster::{
     cluster::draw_cluster,
     dirty::{dirty_totals, dirty_views, touches_dirty},
-    queues::raster_setup,
+    queues::{SPILL_LAYERS, raster_setup},
     visible::{cluster_texels, part_is_visible},
 };
 
@@ -15,7 +15,7 @@ fn spill(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
         return;
     }
     let part = parts[group_number(group)];
-    for (var i = 0u; i < dirty_totals.views; i++) {
+    for (var i = group.z; i < dirty_totals.views; i += SPILL_LAYERS) {
         let view = dirty_views[i];
         if !part_is_visible(part, view) {
             continue;

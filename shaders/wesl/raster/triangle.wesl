@@ -9,7 +9,7 @@ import package::geometry::{alpha::{AlphaMap, open_alpha_map, sample_alpha}, grid
 import package::raster::{
     dirty::draw_targets,
     pool::{POOL_BINDINGS, depth_key, split_address, texel_address},
-    view::{PAGE_SHIFT, Rect, entry_in},
+    view::{HAS_PERSPECTIVE, PAGE_SHIFT, Rect, entry_in},
 };
 
 // A plane is its slope in x and in y, then its value at the triangle's left corner.
@@ -35,6 +35,8 @@ struct CutoutPlanes {
     u: vec3f,
     cutoff: f32,
     v: vec3f,
+    // In perspective, the planes hold each value times the depth.
+    is_projective: u32,
     factor: vec3f,
 }
 
@@ -102,13 +104,17 @@ fn draw_column(triangle: Triangle, cutout: CutoutPlanes, x: i32, start: i32, spa
             var address = texel_address(physical, vec2i(x, y));
             for (; y < end; y++) {
                 let from_left = vec2f(vec2i(x, y)) - triangle.left;
+                let depth = plane_at(triangle.depth, from_left);
                 var covered = y >= span.x;
                 if covered && triangle.alpha_map != NONE {
-                    let uv = vec2f(plane_at(cutout.u, from_left), plane_at(cutout.v, from_left));
-                    covered = sample_alpha(map, uv) * plane_at(cutout.factor, from_left) >= cutout.cutoff;
+                    var values = vec3f(plane_at(cutout.u, from_left), plane_at(cutout.v, from_left), plane_at(cutout.factor, from_left));
+                    if HAS_PERSPECTIVE && cutout.is_projective != 0 {
+                        values /= depth;
+                    }
+                    covered = sample_alpha(map, values.xy) * values.z >= cutout.cutoff;
                 }
                 if covered {
-                    keep_nearest(address, depth_key(min(plane_at(triangle.depth, from_left), triangle.nearest_depth)));
+                    keep_nearest(address, depth_key(min(depth, triangle.nearest_depth)));
                 }
                 address += 1u << PAGE_SHIFT;
             }

@@ -3,16 +3,21 @@
 //
 // Coordinates count from an anchor near the window, which moves rarely. So they stay precise far
 // from the world's origin, and a page's content does not depend on where the window stands.
+//
+// A perspective view is the same thing in projective space: its anchor is its centre of projection,
+// and depth is focal / z, which is linear across the texels as well.
 
 import package::geometry::scene::Part;
 
 override PAGE_SHIFT: u32;
+// Whether any view may be a perspective one. Without, the code for those is left out.
+override HAS_PERSPECTIVE: bool;
 
 // Four units in the last place of an f32: what a few chained operations may be off by.
 const ROUNDING: f32 = 1.0 / 4194304.0;
 
 struct View {
-    // Rows of texel_from_world, without the translation.
+    // Rows of texel_from_world, without the translation. In perspective, the unit axes.
     x: vec3f,
     // Where the view's entries start in every table of pages. A multiple of 64.
     table: u32,
@@ -28,6 +33,16 @@ struct View {
     anchor_low: vec3f,
     normal_offset: f32,
     window_origin: vec2i,
+    // The rest is for perspective: the texel on the axis, and the only texels that the view has.
+    center: vec2f,
+    clip: Rect,
+    // In texels. Zero for a parallel projection.
+    focal: f32,
+    // Nothing further from the anchor is drawn.
+    range: f32,
+    // Views may share one page, each within its `clip`. They follow one another from this one on.
+    first_sibling: u32,
+    siblings: u32,
 }
 
 var<storage> views: array<View>;
@@ -36,6 +51,18 @@ var<storage> views: array<View>;
 struct Rect {
     low: vec2i,
     high: vec2i,
+}
+
+fn is_perspective(view: u32) -> bool {
+    return HAS_PERSPECTIVE && views[view].focal != 0;
+}
+
+// The part of some texels that a view has.
+fn clipped(view: u32, texels: Rect) -> Rect {
+    if is_perspective(view) {
+        return Rect(max(texels.low, views[view].clip.low), min(texels.high, views[view].clip.high));
+    }
+    return texels;
 }
 
 fn is_empty(rect: Rect) -> bool {
@@ -91,14 +118,16 @@ fn id_entry(id: u32) -> u32 {
     return entry_of(id_view(id), vec2i(vec2u(id, id >> 8)));
 }
 
-// Rows of texel_from_mesh, held as columns: multiply with the vector on the left.
+// Rows of texel_from_mesh, held as columns: multiply with the vector on the left. In perspective
+// they lead to the view's own space, in world units.
 fn texel_from_mesh(part: Part, view_index: u32) -> mat3x4f {
     let view = views[view_index];
     let offset = (vec3f(part.x.w, part.y.w, part.z.w) - view.anchor_high) + (part.low - view.anchor_low);
     let transposed = mat3x3f(part.x.xyz, part.y.xyz, part.z.xyz);
+    let to_center = select(0.5, 0.0, is_perspective(view_index));
     return mat3x4f(
-        vec4f(transposed * view.x, dot(view.x, offset) - 0.5),
-        vec4f(transposed * view.y, dot(view.y, offset) - 0.5),
+        vec4f(transposed * view.x, dot(view.x, offset) - to_center),
+        vec4f(transposed * view.y, dot(view.y, offset) - to_center),
         vec4f(transposed * view.z, dot(view.z, offset)),
     );
 }
@@ -110,11 +139,29 @@ fn texels_between(low: vec2f, high: vec2f, limit: Rect) -> Rect {
     return Rect(vec2i(ceil(clamp(low, first, last + 1))), vec2i(floor(clamp(high, first - 1, last))));
 }
 
+// In texels: what a perspective division may be off by.
+const PROJECTION_DOUBT: f32 = 0.02;
+
+fn near_of(view: u32) -> f32 {
+    return 1e-7 * views[view].range;
+}
+
 // The texel centres within `limit` that a box in mesh space may cover, allowing for rounding.
-fn box_texels(rows: mat3x4f, center: vec3f, half_size: vec3f, limit: Rect) -> Rect {
-    let sizes = mat2x4f(abs(rows[0]), abs(rows[1]));
-    let middle = (vec4f(center, 1) * rows).xy;
+fn box_texels(view: u32, rows: mat3x4f, center: vec3f, half_size: vec3f, limit: Rect) -> Rect {
+    let sizes = mat3x4f(abs(rows[0]), abs(rows[1]), abs(rows[2]));
+    let middle = vec4f(center, 1) * rows;
     let rounding = 2 * ROUNDING * (vec4f(abs(center) + half_size, 1) * sizes);
     let reach = vec4f(half_size, 0) * sizes + rounding;
-    return texels_between(middle - reach, middle + reach, limit);
+    let low = middle - reach;
+    let high = middle + reach;
+    if !is_perspective(view) {
+        return texels_between(low.xy, high.xy, limit);
+    }
+    if high.z <= 0 || length(max(abs(middle) - reach, vec3f())) > views[view].range {
+        return Rect(vec2i(1), vec2i());
+    }
+    let scales = views[view].focal / vec2f(max(low.z, near_of(view)), high.z);
+    let first = min(low.xy * scales.x, low.xy * scales.y) + views[view].center;
+    let last = max(high.xy * scales.x, high.xy * scales.y) + views[view].center;
+    return texels_between(first - PROJECTION_DOUBT, last + PROJECTION_DOUBT, limit);
 }

@@ -8,7 +8,7 @@ fn part_is_visible(part: Part, view: u32) -> bool {
         return false;
     }
     let chunk = chunks[part.chunk_layer >> 1];
-    let texels = box_texels(texel_from_mesh(part, view), chunk.center, chunk.half_size, dirty_texels(view));
+    let texels = box_texels(view, texel_from_mesh(part, view), chunk.center, chunk.half_size, dirty_texels(view));
     return touches_dirty(view, part.chunk_layer & 1, texels);
 }
 
@@ -20,5 +20,5 @@ fn cluster_texels(part: Part, view: u32, number: u32) -> Rect {
         return Rect(vec2i(1), vec2i());
     }
     let cluster = clusters[chunk.first_cluster + number];
-    return box_texels(texel_from_mesh(part, view), cluster.center, cluster.half_size, dirty_texels(view));
+    return box_texels(view, texel_from_mesh(part, view), cluster.center, cluster.half_size, dirty_texels(view));
 }

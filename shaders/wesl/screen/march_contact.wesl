@@ -1,64 +1,11 @@
-// Contact shadows: a march from each pixel toward the light, through the camera's own depth.
+// Contact shadows of the first sun.
 
-import package::shadow::{
-    noise::{disc_point, pixel_noise},
-    receiver::{PIXEL_GROUP, Receiver, camera_depth, frame, is_in_image, light_position, pixel_position, receiver_at},
-};
+import package::screen::contact::{contact, contact_visibility};
+import package::shadow::receiver::{PIXEL_GROUP, camera_depth, frame, receiver_at};
 
-struct Contact {
-    // Each is a length in world units, plus a share of the pixel's distance.
-    length: vec2f,
-    thickness: vec2f,
-    steps: u32,
-    // Whether near misses fade the light. If not, the ray is jittered over its disc.
-    traces_sphere: u32,
-    // Whether the mask holds another method's shadows, to be kept.
-    combines: u32,
-}
+const UNTURNED = mat3x3f(1, 0, 0, 0, 1, 0, 0, 0, 1);
 
-// A surface counts once it is this many pixels clear of the receiver's plane.
-const CLEARANCE: f32 = 0.75;
-
-var<uniform> contact: Contact;
 var mask: texture_storage_2d<r32float, read_write>;
-
-// How much of a disc is on one side of a straight edge, which passes at `offset` radii from its centre.
-fn disc_share(offset: f32) -> f32 {
-    return smoothstep(-1.0, 1.0, offset);
-}
-
-fn contact_visibility(pixel: vec2u, receiver: Receiver) -> f32 {
-    let noise = pixel_noise(pixel);
-    let distance = length(receiver.position);
-    let reach = dot(contact.length, vec2f(1, distance));
-    let thickness = dot(contact.thickness, vec2f(1, distance));
-    let traces_sphere = contact.traces_sphere != 0 && frame.spread > 0;
-    let direction = vec3f(select(frame.spread * disc_point(0, 1, noise), vec2f(), traces_sphere), 1);
-    // Without a light's size there is nothing to average, and jitter would only fray the edges.
-    let phase = select(0.5, fract(noise.x + 17 * noise.y), frame.spread > 0 && !traces_sphere);
-
-    var visibility = 1.0;
-    for (var step = 0u; step < contact.steps && visibility > 0; step++) {
-        // Steps grow, so that the contact itself is sharp.
-        let along = reach * pow((f32(step) + phase) / f32(contact.steps), 1.5);
-        let point = receiver.position + direction * along;
-        let clip = frame.clip_from_light * vec4f(point, 1);
-        let seen_at = vec2i(round(pixel_position(clip).xy));
-        if clip.w <= 0 || !is_in_image(seen_at) {
-            break;
-        }
-        let depth = textureLoad(camera_depth, seen_at, 0);
-        let surface = light_position(vec2f(seen_at), depth);
-        if depth == frame.sky_depth || dot(surface - receiver.position, receiver.normal) < CLEARANCE * frame.footprint * distance {
-            continue;
-        }
-        // The surface is taken as a slab. This is how far the point is outside it.
-        let behind = length(point) - length(surface);
-        let miss = max(-behind, behind - thickness);
-        visibility = min(visibility, select(f32(miss > 0), disc_share(miss / (along * frame.spread)), traces_sphere));
-    }
-    return visibility;
-}
 
 @compute @workgroup_size(PIXEL_GROUP, PIXEL_GROUP)
 fn march_contact(@builtin(global_invocation_id) id: vec3u) {
@@ -74,7 +21,7 @@ fn march_contact(@builtin(global_invocation_id) id: vec3u) {
         let receiver = receiver_at(id.xy, depth);
         visibility = min(visibility, f32(receiver.faces_light));
         if receiver.faces_light {
-            visibility = min(visibility, contact_visibility(id.xy, receiver));
+            visibility = min(visibility, contact_visibility(id.xy, receiver.position, receiver.normal, UNTURNED, frame.spread, 1e30));
         }
     }
     textureStore(mask, id.xy, vec4f(visibility));

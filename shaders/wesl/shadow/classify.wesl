@@ -2,6 +2,7 @@
 
 import package::geometry::grid::{Queue, rows_after_append};
 import package::shadow::{
+    lookup::wanted_view,
     receiver::{PIXEL_GROUP, camera_depth, frame, receiver_at},
     trace::{RAYS_PER_PIXEL, TRACE_GROUP},
     verdict::{Verdict, verdict_at},
@@ -25,7 +26,8 @@ fn classify(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_
     if all(id.xy < frame.size) {
         let depth = textureLoad(camera_depth, id.xy, 0);
         if depth != frame.sky_depth {
-            verdict = verdict_at(receiver_at(id.xy, depth));
+            let receiver = receiver_at(id.xy, depth);
+            verdict = verdict_at(receiver, wanted_view(receiver.position));
         }
         textureStore(mask, id.xy, vec4f(verdict.value));
     }

@@ -8,12 +8,11 @@ import package::geometry::grid::NONE;
 import package::pages::table::{base_of, is_fallback, levels, moving_of, paging};
 import package::raster::{
     bounds::{CELL_SHIFT, cell_address, join_bounds, page_bounds},
-    pool::key_depth,
-    view::{PAGE_SHIFT, texels_of, window_of},
+    view::{PAGE_SHIFT, clipped, texels_of, window_of},
 };
 import package::shadow::{
-    lookup::{CASCADED, Site, bias_at, blocks, find_site, granted_entry, tap_nearest},
-    receiver::{Receiver, frame, widest_penumbra},
+    lookup::{CASCADED, Site, bias_at, blocks, find_site, granted_entry, height_of, tap_nearest},
+    receiver::Receiver,
 };
 
 // A penumbra narrower than this, in texels from its centre, is within the bilinear comparison's own.
@@ -30,6 +29,8 @@ struct Cone {
     radius: f32,
     // Whether every texel within the radius is a caster's.
     is_covered: bool,
+    spread: f32,
+    squeeze: vec2f,
 }
 
 // The heights of the lowest and the highest texel within `reach`, or some way past it.
@@ -55,22 +56,22 @@ fn heights_around(site: Site, reach: f32) -> vec2f {
             keys = join_bounds(keys, cell);
         }
     }
-    return select(vec2f(key_depth(keys.x), key_depth(keys.y)) - site.position.z, vec2f(-1), keys == vec2u());
+    return vec2f(height_of(site, keys.x), height_of(site, keys.y));
 }
 
 // How far from the receiver a level can be read.
 fn reach_in(site: Site) -> f32 {
-    let window = texels_of(window_of(site.view));
+    let window = clipped(site.view, texels_of(window_of(site.view)));
     let room = min(site.position.xy - vec2f(window.low), vec2f(window.high) - site.position.xy);
     return clamp(min(room.x, room.y) - 1, 0, paging.cone_reach);
 }
 
 // Narrows a radius, no further than to `enough`. Also returns the lowest height within it.
-fn narrow(site: Site, widest: f32, enough: f32) -> vec2f {
+fn narrow(site: Site, spread: f32, widest: f32, enough: f32) -> vec2f {
     var reach = widest;
     loop {
         let heights = heights_around(site, reach);
-        let needed = min(reach, frame.spread * heights.y);
+        let needed = min(reach, spread * heights.y);
         if needed <= enough || 2 * needed > reach || reach < f32(1u << (CELL_SHIFT - 1)) {
             return vec2f(needed, heights.x);
         }
@@ -81,18 +82,21 @@ fn narrow(site: Site, widest: f32, enough: f32) -> vec2f {
 
 fn find_cone(receiver: Receiver, fine: Site) -> Cone {
     let texels_per_unit = levels[fine.view].texels_per_unit;
-    let widest = widest_penumbra(receiver.position) * texels_per_unit;
-    var cone = Cone(fine, fine, 1, reach_in(fine), 0, false);
+    let widest = receiver.widest * texels_per_unit;
+    var cone = Cone(fine, fine, 1, reach_in(fine), 0, false, receiver.spread, receiver.squeeze);
     var site = fine;
     // The radius that the levels so far have answered for.
     var searched = NO_PENUMBRA;
     while searched < widest {
         let shrink = levels[site.view].texels_per_unit / texels_per_unit;
         let reach = min(widest, reach_in(site) / shrink);
-        let found = narrow(site, reach * shrink, searched * shrink);
+        let found = narrow(site, receiver.spread, reach * shrink, searched * shrink);
         if found.x > searched * shrink {
             let steepest_rise = length(site.slope) * (found.x + 1.5);
-            cone = Cone(fine, site, shrink, cone.fine_reach, found.x / shrink, site.view == fine.view && found.y > steepest_rise + bias_at(site));
+            cone.coarse = site;
+            cone.shrink = shrink;
+            cone.radius = found.x / shrink;
+            cone.is_covered = site.view == fine.view && found.y > steepest_rise + bias_at(site);
         }
         searched = max(searched, reach);
         if searched >= widest || is_fallback(site.view) {
@@ -115,6 +119,6 @@ fn caster_height(cone: Cone, offset: vec2f, distance: f32) -> f32 {
         site = cone.coarse;
         shrink = cone.shrink;
     }
-    let tap = tap_nearest(site, offset * shrink);
+    let tap = tap_nearest(site, (offset - cone.squeeze * dot(cone.squeeze, offset)) * shrink);
     return select(0, tap.height / shrink, blocks(site, tap));
 }

@@ -1,6 +1,11 @@
 // Pictures of the shadow maps for people to look at, and a record of one pixel's lookup.
 
 import package::geometry::grid::NONE;
+import package::lamps::{
+    lamp::lamps,
+    lamp_map::{CUBE_FACES, lamp_maps, lamp_receiver, lamp_view},
+    pair::{lighting_of, surface_at},
+};
 import package::pages::{
     slots::{SLOT_FREE, SLOT_MOVING, Slot},
     table::{ENTRY_GRANTED, MAX_LEVELS, base_of, levels, moving_of, paging},
@@ -8,11 +13,11 @@ import package::pages::{
 import package::raster::{
     dirty::draw_targets,
     pool::{key_depth, load_texel, texel_address},
-    view::{PAGE_SHIFT, entry_of, in_window, views},
+    view::{PAGE_SHIFT, entry_of, in_window, is_perspective, views},
 };
 import package::shadow::{
-    lookup::{CASCADED, Site, find_site, key_in_page, page_table, wanted_view},
-    receiver::{PIXEL_GROUP, camera_depth, frame, receiver_at},
+    lookup::{Site, find_site, key_in_page, page_table, wanted_view},
+    receiver::{PIXEL_GROUP, Receiver, camera_depth, frame, receiver_at},
     verdict::verdict_at,
 };
 
@@ -43,6 +48,8 @@ struct Inspection {
     show: u32,
     // Pages along a side of what the table view shows of each level.
     table_span: u32,
+    // The lamp whose maps are shown, or NONE for the first sun.
+    lamp: u32,
 }
 
 struct ProbedPixel {
@@ -50,11 +57,12 @@ struct ProbedPixel {
     texel: vec2i,
     // NONE if no map serves the pixel.
     view: u32,
+    level: u32,
     base: u32,
     moving: u32,
     state: u32,
     texel_size: f32,
-    // Toward the light from the camera, in world units.
+    // Toward the light, in world units: from the camera for a sun, and else from the lamp.
     receiver_depth: f32,
     stored_depth: f32,
     is_empty: u32,
@@ -92,13 +100,23 @@ fn square_at(pixel: vec2u, count: u32) -> vec3f {
 }
 
 fn show_table(pixel: vec2u) -> vec4f {
-    let square = square_at(pixel, u32(paging.level_count));
-    if square.x >= f32(paging.level_count) {
+    var ring = paging.ring;
+    var first = 0u;
+    var is_sun = true;
+    if inspection.lamp != NONE {
+        ring = lamp_maps[inspection.lamp].ring;
+        first = lamp_maps[inspection.lamp].first_view;
+        is_sun = lamps[inspection.lamp].range == 0;
+    }
+    let count = select(u32(ring.count + 1) * CUBE_FACES, u32(ring.count), is_sun);
+    let square = square_at(pixel, count);
+    if square.x >= f32(count) || first == NONE {
         return BACKDROP;
     }
-    let view = (paging.finest_view + u32(square.x)) % MAX_LEVELS;
+    let view = first + select(u32(square.x), (ring.finest_view + u32(square.x)) % MAX_LEVELS, is_sun);
     let size = f32(views[view].window_size);
-    let page = vec2f(views[view].window_origin) + 0.5 * size + vec2f(square.y - 0.5, 0.5 - square.z) * min(f32(inspection.table_span), size);
+    let span = select(size, min(f32(inspection.table_span), size), is_sun);
+    let page = vec2f(views[view].window_origin) + 0.5 * size + vec2f(square.y - 0.5, 0.5 - square.z) * span;
     let shade = select(0.85, 1.0, ((i32(floor(page.x)) + i32(floor(page.y))) & 1) == 0);
     return vec4f(legend_color(state_of(view, vec2i(floor(page)))) * shade, 1);
 }
@@ -116,21 +134,32 @@ fn show_pool(pixel: vec2u) -> vec4f {
     state = select(state, PAGE_KEPT, state == PAGE_MOVERS_REDRAWN && slot.role != SLOT_MOVING);
     let key = load_texel(texel_address(u32(square.x) + 1, vec2i(vec2f(square.y, 1 - square.z) * f32(1u << PAGE_SHIFT))));
     // Depth has no range, so it is shown as bands.
-    let band = abs(2 * fract(key_depth(key) / f32(8u << PAGE_SHIFT)) - 1);
+    let band = abs(2 * fract(select(key_depth(key) / f32(8u << PAGE_SHIFT), 0.5 * log2(key_depth(key)), is_perspective(slot.view))) - 1);
     return vec4f(legend_color(state) * select(0.35 + 0.65 * band, 0.2, key == 0), 1);
 }
 
-fn surface_color(site: Site, position: vec3f) -> vec3f {
+// A sun's levels are known by their place in the ring, and a lamp's by their mip.
+fn level_of(view: u32) -> u32 {
+    return select(view, levels[view].rank, inspection.lamp != NONE);
+}
+
+fn texel_size(site: Site) -> f32 {
+    return site.depth_scale / levels[site.view].texels_per_unit;
+}
+
+// `distance` is from the camera.
+fn surface_color(site: Site, wanted: u32, distance: f32) -> vec3f {
     let texel = vec2i(floor(site.position.xy + 0.5));
-    let texels_per_pixel = length(position) * frame.footprint * levels[site.view].texels_per_unit;
+    let texels_per_pixel = distance * frame.footprint / texel_size(site);
+    let level_color = legend_color(level_of(site.view) % LEGEND_SIZE);
     let inside = vec2f(texel - (site.page << vec2u(PAGE_SHIFT)));
     let border = select(1.0, 0.25, min(inside.x, inside.y) < 1.5 * texels_per_pixel);
     switch inspection.show {
         case SHOW_PAGES: {
-            return legend_color(site.view % LEGEND_SIZE) * border * select(0.75, 1.0, ((site.page.x + site.page.y) & 1) == 0);
+            return level_color * border * select(0.75, 1.0, ((site.page.x + site.page.y) & 1) == 0);
         }
         case SHOW_CACHE: {
-            return legend_color(select(PAGE_SPARE, state_of(site.view, site.page), site.view == wanted_view(position))) * border;
+            return legend_color(select(PAGE_SPARE, state_of(site.view, site.page), site.view == wanted)) * border;
         }
         case SHOW_DENSITY: {
             return legend_color(u32(clamp(floor(log2(texels_per_pixel)) + 3, 0, 5)));
@@ -143,27 +172,22 @@ fn surface_color(site: Site, position: vec3f) -> vec3f {
             return legend_color(min(32 - countLeadingZeros(max(count, 1) - 1), 5));
         }
         case SHOW_LEVEL, default: {
-            return legend_color(site.view % LEGEND_SIZE);
+            return level_color;
         }
     }
 }
 
-fn probe(site: Site, position: vec3f) -> ProbedPixel {
+fn probe(site: Site, receiver: Receiver) -> ProbedPixel {
     let texel = vec2i(floor(site.position.xy + 0.5));
     let key = key_in_page(site.entry, texel);
-    let texel_size = 1 / levels[site.view].texels_per_unit;
-    return ProbedPixel(
-        site.page,
-        texel - (site.page << vec2u(PAGE_SHIFT)),
-        site.view,
-        base_of(site.entry),
-        moving_of(site.entry),
-        state_of(site.view, site.page),
-        texel_size,
-        position.z,
-        position.z + (key_depth(key) - site.position.z) * texel_size,
-        u32(key == 0),
-    );
+    let scale = levels[site.view].texels_per_unit;
+    var depths = receiver.position.z + vec2f(0, (key_depth(key) - site.position.z) / scale);
+    if is_perspective(site.view) {
+        depths = -1 / depths;
+    }
+    let inside = texel - (site.page << vec2u(PAGE_SHIFT));
+    let state = state_of(site.view, site.page);
+    return ProbedPixel(site.page, inside, site.view, level_of(site.view), base_of(site.entry), moving_of(site.entry), state, texel_size(site), depths.x, depths.y, u32(key == 0));
 }
 
 @compute @workgroup_size(PIXEL_GROUP, PIXEL_GROUP)
@@ -172,19 +196,25 @@ fn inspect(@builtin(global_invocation_id) id: vec3u) {
     if !all(pixel < frame.size) {
         return;
     }
-    let depth = textureLoad(camera_depth, pixel, 0);
+    let surface = surface_at(pixel);
+    var receiver = receiver_at(pixel, textureLoad(camera_depth, pixel, 0));
+    var wanted = NONE;
+    if surface.is_there && inspection.lamp == NONE {
+        wanted = wanted_view(receiver.position);
+    } else if surface.is_there {
+        let lighting = lighting_of(surface, lamps[inspection.lamp]);
+        wanted = select(NONE, lamp_view(lighting, lamp_maps[inspection.lamp], 0), lighting.is_open);
+        receiver = lamp_receiver(lighting, lamp_maps[inspection.lamp], wanted);
+    }
     var color = vec4f();
     var found = ProbedPixel();
     found.view = NONE;
-    if depth != frame.sky_depth {
-        let receiver = receiver_at(pixel, depth);
-        let site = find_site(receiver, wanted_view(receiver.position));
-        if site.view != NONE {
-            color = vec4f(surface_color(site, receiver.position), TINT);
-            found = probe(site, receiver.position);
-        }
+    let site = find_site(receiver, wanted);
+    if site.view != NONE {
+        color = vec4f(surface_color(site, wanted, length(surface.position)), TINT);
+        found = probe(site, receiver);
         if inspection.show == SHOW_TRACED {
-            color = select(vec4f(legend_color(0), 1), vec4f(), verdict_at(receiver).is_sure);
+            color = select(vec4f(legend_color(0), 1), vec4f(), verdict_at(receiver, wanted).is_sure);
         }
     }
     if all(pixel == inspection.probed_pixel) {

@@ -21,6 +21,7 @@ struct Site {
     view: u32,
     position: vec3f,
     slope: vec2f,
+    depth_scale: f32,
     // The page under the receiver, and its entry.
     page: vec2i,
     entry: u32,
@@ -53,12 +54,12 @@ fn wanted_view(position: vec3f) -> u32 {
     if CASCADED {
         return cascade_around(0, position);
     }
-    return view_for_distance(distance(position, paging.level_origin));
+    return view_for_distance(paging.ring, distance(position, paging.level_origin));
 }
 
 // Goes up from the wanted level to the first that has the receiver's page.
 fn find_site(receiver: Receiver, wanted: u32) -> Site {
-    var site = Site(wanted, vec3f(), receiver.slope, vec2i(), 0);
+    var site = Site(wanted, vec3f(), receiver.slope, receiver.depth_scale, vec2i(), 0);
     for (; site.view != NONE; site.view = levels[site.view].coarser) {
         site.position = texel_position(site.view, receiver.position);
         site.page = page_at(site.position.xy);
@@ -86,6 +87,10 @@ struct Tap {
     rise: f32,
 }
 
+fn height_of(site: Site, key: u32) -> f32 {
+    return select((key_depth(key) - site.position.z) * site.depth_scale, -1.0, key == 0);
+}
+
 fn tap_texel(site: Site, wanted: vec2i) -> Tap {
     var texel = wanted;
     var entry = site.entry;
@@ -98,7 +103,7 @@ fn tap_texel(site: Site, wanted: vec2i) -> Tap {
         }
     }
     let key = key_in_page(entry, texel);
-    return Tap(select(key_depth(key) - site.position.z, -1.0, key == 0), dot(site.slope, vec2f(texel) - site.position.xy));
+    return Tap(height_of(site, key), dot(site.slope, vec2f(texel) - site.position.xy));
 }
 
 fn tap_nearest(site: Site, offset: vec2f) -> Tap {

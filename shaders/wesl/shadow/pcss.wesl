@@ -4,7 +4,6 @@ import package::shadow::{
     cone::{Cone, NO_PENUMBRA, caster_height},
     noise::{disc_point, texel_jitter},
     pcf::hard_filter,
-    receiver::frame,
 };
 
 override SEARCH_TAPS: u32;
@@ -12,8 +11,8 @@ override FILTER_TAPS: u32;
 
 // Whether a caster is high enough to hide a part of the light from this far off. A wall beside
 // the receiver is not, and must not darken it.
-fn is_in_cone(height: f32, distance: f32) -> bool {
-    return height > 0 && height * frame.spread + 1 > distance;
+fn is_in_cone(cone: Cone, height: f32, distance: f32) -> bool {
+    return height > 0 && height * cone.spread + 1 > distance;
 }
 
 fn pcss_filter(cone: Cone, noise: vec2f) -> f32 {
@@ -24,12 +23,12 @@ fn pcss_filter(cone: Cone, noise: vec2f) -> f32 {
         var offset = disc_point(i, SEARCH_TAPS, noise);
         offset *= length(offset) * cone.radius;
         let height = caster_height(cone, offset, length(offset));
-        if is_in_cone(height, length(offset)) {
+        if is_in_cone(cone, height, length(offset)) {
             heights += height;
             casters += 1;
         }
     }
-    let radius = min(frame.spread * heights / max(casters, 1), cone.radius);
+    let radius = min(cone.spread * heights / max(casters, 1), cone.radius);
     if radius < NO_PENUMBRA {
         return hard_filter(cone.fine);
     }

@@ -1,55 +1,14 @@
-// Writes each pixel's visibility of the light, from the shadow maps of any source.
+// Writes each pixel's visibility of the first sun, from the shadow maps of any source.
 
 import package::geometry::grid::NONE;
 import package::pages::table::{levels, paging};
 import package::shadow::{
-    cone::find_cone,
-    lookup::{CASCADED, cascade_around, depth_in_sphere, find_site, wanted_view},
-    noise::pixel_noise,
-    pcf::{disc_filter, hard_filter, pcf4_filter, tent_filter},
-    pcss::{FILTER_TAPS, pcss_filter},
-    receiver::{PIXEL_GROUP, Receiver, camera_depth, frame, receiver_at},
-    smrt::smrt_filter,
+    filters::visibility_in,
+    lookup::{CASCADED, cascade_around, depth_in_sphere, wanted_view},
+    receiver::{PIXEL_GROUP, camera_depth, frame, receiver_at},
 };
 
-const FILTER_HARD: u32 = 0;
-const FILTER_PCF4: u32 = 1;
-const FILTER_TENT: u32 = 2;
-const FILTER_DISC: u32 = 3;
-const FILTER_PCSS: u32 = 4;
-const FILTER_SMRT: u32 = 5;
-
-override FILTER: u32;
-// In texels.
-override DISC_RADIUS: f32;
-
 var mask: texture_storage_2d<r32float, write>;
-
-fn visibility_in(view: u32, receiver: Receiver, pixel: vec2u) -> f32 {
-    let site = find_site(receiver, view);
-    if site.view == NONE {
-        return 1;
-    }
-    if FILTER == FILTER_HARD {
-        return hard_filter(site);
-    } else if FILTER == FILTER_PCF4 {
-        return pcf4_filter(site);
-    } else if FILTER == FILTER_TENT {
-        return tent_filter(site);
-    } else if FILTER == FILTER_DISC {
-        return disc_filter(site, DISC_RADIUS, FILTER_TAPS, pixel_noise(pixel));
-    } else if FILTER == FILTER_PCSS || FILTER == FILTER_SMRT {
-        let cone = find_cone(receiver, site);
-        if cone.is_covered {
-            return 0;
-        } else if cone.radius > 0 && FILTER == FILTER_PCSS {
-            return pcss_filter(cone, pixel_noise(pixel));
-        } else if cone.radius > 0 {
-            return smrt_filter(cone, pixel_noise(pixel));
-        }
-    }
-    return hard_filter(site);
-}
 
 fn visibility_at(pixel: vec2u) -> f32 {
     let depth = textureLoad(camera_depth, pixel, 0);

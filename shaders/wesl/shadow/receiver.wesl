@@ -1,4 +1,4 @@
-// The surface that a pixel shows, in the light's frame: x and y across the light, z toward it,
+// The surface that a pixel shows, in the light's frame: x and y across the first sun, z toward it,
 // in world units from the camera.
 
 struct Frame {
@@ -36,6 +36,17 @@ struct Receiver {
     // How the surface's z changes with x and y.
     slope: vec2f,
     faces_light: bool,
+    // How far a penumbra spreads for each unit of a caster's height, and the furthest that it can.
+    spread: f32,
+    widest: f32,
+    // The rest is for perspective. What makes a difference in depth a height in texels:
+    depth_scale: f32,
+    // Off the axis, a round light looks narrower across this vector, by its squared length.
+    squeeze: vec2f,
+}
+
+fn parallel_receiver(position: vec3f, normal: vec3f, spread: f32, widest: f32) -> Receiver {
+    return Receiver(position, normal, -normal.xy / max(normal.z, GRAZING), normal.z > 0, spread, widest, 1, vec2f());
 }
 
 fn light_position(pixel: vec2f, depth: f32) -> vec3f {
@@ -49,7 +60,7 @@ fn receiver_at(pixel: vec2u, depth: f32) -> Receiver {
     var normal = frame.light_from_world * textureLoad(camera_normals, pixel, 0).xyz;
     // Surfaces are two-sided: the side that counts is the one in view.
     normal = faceForward(normal, position, normal);
-    return Receiver(position, normal, -normal.xy / max(normal.z, GRAZING), normal.z > 0);
+    return parallel_receiver(position, normal, frame.spread, widest_penumbra(position));
 }
 
 // How far to the side a caster can be and still hide a part of the light.

@@ -5,23 +5,21 @@
 // from s0 to s1 along the line, stops the rays aimed from s0 to s1 over h × spread of the radius.
 //
 // The map shows only the topmost caster. Casters that follow one another on the line are taken as
-// one sheet, which no ray slips through, and a low one is taken to go on beneath a higher one.
+// one sheet, which no ray slips through.
 
 import package::shadow::{
     cone::{Cone, caster_height},
     lookup::{blocks, lit_share, tap_nearest, weigh},
     noise::{GOLDEN_TURN, direction_of, texel_jitter},
-    receiver::frame,
 };
 
 override MARCHES: u32;
 override STEPS: u32;
 
 const RAYS: f32 = 32;
-// The share of the way under a higher caster that a hidden one is taken to go on.
-const HIDDEN_REACH: f32 = 0.5;
-const POWER: f32 = 1.5;
-const FIRST: f32 = 0.35;
+const NO_SHEET = vec2f(1e30, 0);
+// How far along the line the first tap stands for, in texels.
+const FIRST_STEP: f32 = 0.35;
 
 // The rays aimed within `radius` of the disc's centre. Each stands for the same area.
 fn rays_within(radius: f32, jitter: f32) -> u32 {
@@ -33,27 +31,23 @@ fn rays_within(radius: f32, jitter: f32) -> u32 {
 fn march(cone: Cone, origin: vec2f, direction: vec2f, first_height: f32, steps: u32, jitter: f32) -> u32 {
     var stopped = 0u;
     // The part of the light's radius that the present sheet hides.
-    var near = 0.0;
-    var far = 0.0;
-    // The most of that radius that a texel along the line has stood for, in this sheet.
-    var lowest = 0.0;
+    var sheet = NO_SHEET;
     var start = 0.0;
     var height = first_height;
     for (var step = 0u; step <= steps; step++) {
-        let end = mix(FIRST, cone.radius, pow(f32(step) / f32(steps), POWER));
+        // Steps grow, so that low casters stay sharp beneath high ones.
+        let share = f32(step) / f32(steps);
+        let end = mix(FIRST_STEP, cone.radius, share * sqrt(share));
         if step > 0 {
             let distance = mix(start, end, jitter);
             height = caster_height(cone, origin + direction * distance, distance);
         }
         if height > 0 {
-            let per_texel = 1 / (height * frame.spread);
-            near = select(min(near, start * per_texel), start * per_texel, lowest == 0);
-            lowest = max(lowest, per_texel);
-            far = max(far + HIDDEN_REACH * (end - start) * lowest, end * per_texel);
-            stopped |= rays_within(far, jitter) & ~rays_within(near, jitter);
+            let hidden = vec2f(start, end) / (height * cone.spread);
+            sheet = vec2f(min(sheet.x, hidden.x), max(sheet.y, hidden.y));
+            stopped |= rays_within(sheet.y, jitter) & ~rays_within(sheet.x, jitter);
         } else {
-            lowest = 0;
-            far = 0;
+            sheet = NO_SHEET;
         }
         start = end;
     }

@@ -1,17 +1,15 @@
 // Traces shadow rays, a lane for each: from every pixel, or from those in a queue.
 
 import package::geometry::grid::{FilledQueue, group_number};
-import package::rays::traverse::{Ray, is_blocked};
 import package::shadow::{
     noise::{disc_point, pixel_noise},
-    receiver::{GRAZING, camera_depth, frame, receiver_at},
+    ray::is_clear,
+    receiver::{camera_depth, frame, receiver_at},
 };
 
 const TRACE_GROUP: u32 = 64;
 // Without a queue, pixels are taken in squares of this size.
 const TRACE_TILE: u32 = 8;
-// How far the camera's depth may be off the true surface, in pixels. Its rasteriser snaps vertices.
-const SURFACE_DOUBT: f32 = 0.01;
 
 override RAYS_PER_PIXEL: u32;
 // A queued pixel's place in the mask holds how far its rays need to go.
@@ -41,16 +39,12 @@ fn sees_light(pixel: vec2u, ray: u32) -> bool {
     }
     let receiver = receiver_at(pixel, depth);
     let direction = vec3f(frame.spread * disc_point(ray, RAYS_PER_PIXEL, pixel_noise(pixel)), 1);
-    let cosine = dot(receiver.normal, direction);
-    if cosine <= 0 {
-        return false;
-    }
-    // The ray leaves by a step along itself. A step along the normal would move the shadow.
-    var span = vec2f(SURFACE_DOUBT * frame.footprint * length(receiver.position) / max(cosine, GRAZING), 1e30);
+    var end = 1e30;
     if IS_QUEUED {
-        span.y = textureLoad(mask, pixel).x;
+        end = textureLoad(mask, pixel).x;
     }
-    return !is_blocked(Ray(receiver.position * frame.light_from_world, direction * frame.light_from_world, span));
+    let to_world = transpose(frame.light_from_world);
+    return is_clear(to_world * receiver.position, to_world * receiver.normal, to_world * direction, end);
 }
 
 @compute @workgroup_size(TRACE_GROUP)

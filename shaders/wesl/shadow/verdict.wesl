@@ -4,13 +4,14 @@ import package::geometry::grid::NONE;
 import package::pages::table::levels;
 import package::shadow::{
     cone::find_cone,
-    lookup::{Site, bias_at, blocks, find_site, tap_nearest, wanted_view},
-    receiver::{Receiver, frame},
+    lookup::{Site, bias_at, blocks, find_site, tap_nearest},
+    receiver::Receiver,
 };
 
-// A texel this close to the receiver's plane, in texels, is taken for the receiver itself.
-const OWN_SURFACE: f32 = 0.6;
-const SHORTENS: bool = true;
+// A texel within this share of the bias of the receiver's plane is taken for the receiver itself.
+const OWN_SURFACE: f32 = 0.3;
+
+override HAS_PENUMBRA: bool;
 
 struct Verdict {
     is_sure: bool,
@@ -31,18 +32,18 @@ fn verdict_of_texels(site: Site) -> Verdict {
     if blockers == 9 || doubtful == 0 {
         return Verdict(true, f32(blockers == 0));
     }
-    return Verdict(false, select(1e30, (1.25 * highest + 8) / levels[site.view].texels_per_unit, SHORTENS));
+    return Verdict(false, (1.25 * highest + 8) / levels[site.view].texels_per_unit);
 }
 
-fn verdict_at(receiver: Receiver) -> Verdict {
+fn verdict_at(receiver: Receiver, view: u32) -> Verdict {
     if !receiver.faces_light {
         return Verdict(true, 0);
     }
-    let site = find_site(receiver, wanted_view(receiver.position));
+    let site = find_site(receiver, view);
     if site.view == NONE {
         return Verdict(true, 1);
     }
-    if frame.spread > 0 {
+    if HAS_PENUMBRA && receiver.spread > 0 {
         let cone = find_cone(receiver, site);
         if cone.is_covered {
             return Verdict(true, 0);

@@ -68,14 +68,15 @@ impl Baking {
 
     /// The map's view, without its table, and what is to be done with it in this frame.
     pub fn update(&mut self, frame: &Frame, is_frozen: bool) -> (View, u32) {
-        let (light_from_world, changes) = (frame.sun.light_from_world(), frame.scene.changes());
+        let (light_from_world, changes) =
+            (frame.first_sun().light_from_world(), frame.scene.changes());
         let holds = |&(projection, seen): &(Projection, Revision)| {
             is_frozen
                 || (projection.light_from_world == light_from_world
                     && changes.are_none_static_since(seen))
         };
         let is_outdated = self.drawn.take_if(|drawn| !holds(drawn)).is_some();
-        self.loaded.take_if(|map| is_outdated || !map.is_for(frame.sun.direction()));
+        self.loaded.take_if(|map| is_outdated || !map.is_for(frame.first_sun().direction()));
         let needs_content =
             self.drawn.is_none() || (!is_frozen && std::mem::take(&mut self.is_flushed));
         self.is_flushed &= !needs_content;

@@ -16,17 +16,20 @@ use vsm_compute::{
 use vsm_shaders::{
     constants::{PIXEL_GROUP, RANGE_ROWS, WAS_LOADED},
     programs,
-    types::{CascadeSetup, Paging},
+    types::{CascadeSetup, Paging, Ring},
 };
 
-use super::{BakedMap, BakedSettings, CascadeCache, CsmSettings, baked::Baking};
+use super::{
+    BakedMap, BakedSettings, CascadeCache, CsmSettings,
+    baked::Baking,
+    classic::{ClassicMaps, Start},
+};
 use crate::{
     Frame, MapOptions,
     inputs::Inputs,
     maps::{Plan, Room, Sampling, ShadowMap},
 };
 
-const PAGE_SIZE: u32 = 128;
 /// The widest penumbra that a map serves, in texels from its centre.
 const CONE_REACH: f32 = 256.0;
 /// Splits that are not fitted divide the depths from this share of their end on.
@@ -35,28 +38,35 @@ const NEAREST_SHARE: f64 = 1e-3;
 /// The pages of one map.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Grid {
-    /// Even, so that the anchor lies in the middle.
     pub side: u32,
 }
 
 impl Grid {
-    pub fn new(resolution: u32) -> Self {
-        Self { side: 2 * resolution.div_ceil(2 * PAGE_SIZE) }
+    pub const PAGE_SIZE: u32 = 128;
+
+    /// For a map whose texels count from its corner.
+    pub fn cornered(resolution: u32) -> Self {
+        Self { side: resolution.div_ceil(Self::PAGE_SIZE) }
     }
 
-    fn pages(self) -> u32 {
+    /// For a map whose anchor lies in its middle.
+    pub fn new(resolution: u32) -> Self {
+        Self { side: 2 * resolution.div_ceil(2 * Grid::PAGE_SIZE) }
+    }
+
+    pub fn pages(self) -> u32 {
         self.side.pow(2)
     }
 
     pub fn texels(self) -> usize {
-        self.pages() as usize * PAGE_SIZE.pow(2) as usize
+        self.pages() as usize * Grid::PAGE_SIZE.pow(2) as usize
     }
 
     pub fn table_shift(self) -> u32 {
         self.side.next_power_of_two().ilog2().max(3)
     }
 
-    fn entries(self) -> u32 {
+    pub fn entries(self) -> u32 {
         1 << (2 * self.table_shift())
     }
 }
@@ -105,7 +115,7 @@ impl CascadedShadowMap {
     /// Waits for the GPU and reads the baked map, if one has been drawn.
     pub fn read_baked(&self) -> Result<Option<BakedMap>> {
         let Some(pipeline) = &self.pipeline else { return Ok(None) };
-        let (plan, maps) = (&pipeline.plan, &self.settings);
+        let (plan, maps) = (&pipeline.plan, &pipeline.plan.maps);
         let drawn = plan.baking.as_ref().and_then(|baking| baking.drawn);
         let Some(((projection, _), settings)) = drawn.zip(maps.baked) else { return Ok(None) };
         let pages = maps.cascade_pages()..maps.cascade_pages() + maps.baked_grid().pages();
@@ -128,6 +138,25 @@ pub struct Maps {
 }
 
 impl Maps {
+    /// With no sun there are no cascades, and nothing is baked.
+    fn for_frame(&self, frame: &Frame) -> Self {
+        Self {
+            count: frame.sun.map_or(0, |_| self.count),
+            baked: frame.sun.and(self.baked),
+            ..self.clone()
+        }
+    }
+
+    /// Where the lamps' maps start.
+    fn end(&self) -> Start {
+        let baked = self.baked.map(|_| self.baked_grid());
+        Start {
+            view: self.view_count(),
+            entry: self.count * self.grid().entries() + baked.map_or(0, Grid::entries),
+            page: self.cascade_pages() + baked.map_or(0, Grid::pages),
+        }
+    }
+
     fn grid(&self) -> Grid {
         Grid::new(self.csm.resolution)
     }
@@ -157,6 +186,9 @@ pub struct Cascades {
     fit: Kernel,
     schedule: Kernel,
     baking: Option<Baking>,
+    classic: ClassicMaps,
+    /// The size of the window of each lamp's view, as last scheduled.
+    lamp_windows: Vec<i32>,
     /// The direction of the sun and the state of the scene that the cached cascades show.
     seen: Option<(DVec3, Revision)>,
     turn: u32,
@@ -165,7 +197,7 @@ pub struct Cascades {
 impl Cascades {
     /// A bit for each cascade that is never cached, and for each that must be redrawn now.
     fn due(&mut self, frame: &Frame) -> (u32, u32) {
-        let (changes, direction) = (frame.scene.changes(), frame.sun.direction());
+        let (changes, direction) = (frame.scene.changes(), frame.first_sun().direction());
         let seen = self.seen.replace((direction, changes.revision));
         let holds =
             seen.is_some_and(|seen| seen.0 == direction && changes.are_none_static_since(seen.1));
@@ -181,7 +213,7 @@ impl Cascades {
     fn setup(&self, frame: &Frame, sampling: Sampling) -> CascadeSetup {
         let (csm, camera) = (&self.maps.csm, &frame.camera);
         let (light_from_world, scene) =
-            (frame.sun.light_from_world(), frame.scene.bounds().or_unit());
+            (frame.first_sun().light_from_world(), frame.scene.bounds().or_unit());
         let far =
             csm.splits.last().copied().or(csm.distance).unwrap_or(scene.farthest_from(camera.eye));
         let (eye_high, eye_low) = split_position(camera.eye);
@@ -208,7 +240,7 @@ impl Cascades {
             // The sphere is larger by the snap, and has moved by as much.
             filter_room: sampling.reach + 2.0,
             penumbra_room: if sampling.has_penumbra {
-                (frame.sun.spread() * scene_depth) as f32
+                (frame.first_sun().spread() * scene_depth) as f32
             } else {
                 0.0
             },
@@ -230,21 +262,35 @@ impl Plan for Cascades {
     type Settings = Maps;
     const IS_CASCADED: bool = true;
 
-    fn room(gpu: &Gpu, maps: &Maps, _: UVec2) -> Result<Room> {
-        let layers = if maps.csm.cache == CascadeCache::Off { 1 } else { 2 };
+    fn room(gpu: &Gpu, maps: &Maps, frame: &Frame) -> Result<Room> {
+        let (maps, lamps) =
+            (maps.for_frame(frame), ClassicMaps::new(&maps.csm, frame.lamps.lamps()).size());
+        let moving = if maps.csm.cache == CascadeCache::Off { 0 } else { maps.cascade_pages() };
         Ok(Room {
             pool: PoolLayout::new(
                 gpu,
-                PAGE_SIZE,
-                layers * maps.cascade_pages() + maps.baked_grid().pages(),
+                Grid::PAGE_SIZE,
+                lamps.page.saturating_add(maps.end().page + moving).max(1),
             )?,
-            views: maps.view_count(),
-            entries: maps.count * maps.grid().entries() + maps.baked_grid().entries(),
+            views: maps.end().view + lamps.view,
+            entries: maps.end().entry + lamps.entry,
             list_capacity: None,
         })
     }
 
-    fn new(gpu: &Gpu, maps: &Maps, layout: RasterLayout, inputs: &mut Inputs) -> Result<Self> {
+    fn suits(&self, frame: &Frame) -> bool {
+        frame.sun.is_some() == (self.maps.view_count() > 0)
+            && self.classic == ClassicMaps::new(&self.maps.csm, frame.lamps.lamps())
+    }
+
+    fn new(
+        gpu: &Gpu,
+        maps: &Maps,
+        layout: RasterLayout,
+        inputs: &mut Inputs,
+        frame: &Frame,
+    ) -> Result<Self> {
+        let maps = &maps.for_frame(frame);
         (inputs.bindings)
             .create::<CascadeSetup>(gpu, "cascade_setup", 1)?
             .create::<u32>(gpu, "visible_range", 2)?
@@ -259,6 +305,8 @@ impl Plan for Cascades {
             fit: kernel(&programs::FIT_CASCADES),
             schedule: kernel(&programs::SCHEDULE_CASCADES),
             baking: maps.baked.map(|settings| Baking::new(settings, loaded)),
+            classic: ClassicMaps::new(&maps.csm, frame.lamps.lamps()),
+            lamp_windows: Vec::new(),
             seen: None,
             turn: 0,
         })
@@ -275,6 +323,25 @@ impl Plan for Cascades {
         let mut setup = CascadeSetup { is_frozen: is_frozen.into(), ..self.setup(frame, sampling) };
         if !is_frozen {
             (setup.uncached, setup.due) = self.due(frame);
+            let (start, last) = (self.maps.end(), std::mem::take(&mut self.lamp_windows));
+            let (maps, views, levels) = self.classic.place(frame, sampling, start);
+            inputs.write(encoder, "lamp_maps", &maps);
+            inputs.uploader.write_at(
+                encoder,
+                inputs.bindings.buffer("views"),
+                start.view as usize,
+                &views,
+            );
+            inputs.uploader.write_at(
+                encoder,
+                inputs.bindings.buffer("levels"),
+                start.view as usize,
+                &levels,
+            );
+            self.lamp_windows = views.iter().map(|view| view.window_size).collect();
+            setup.lamps_changed = (self.lamp_windows != last).into();
+            setup.pages_in_use =
+                start.page + self.lamp_windows.iter().map(|side| side.pow(2) as u32).sum::<u32>();
         }
         if let Some(baking) = &mut self.baking {
             (setup.baked, setup.baked_work) = baking.update(frame, is_frozen);
@@ -289,12 +356,8 @@ impl Plan for Cascades {
             }
         }
         inputs.write(encoder, "cascade_setup", &[setup]);
-        Paging {
-            level_count: setup.view_count as i32,
-            cone_reach: CONE_REACH,
-            blend: setup.blend,
-            ..Default::default()
-        }
+        let ring = Ring { count: setup.view_count as i32, ..Default::default() };
+        Paging { ring, cone_reach: CONE_REACH, blend: setup.blend, ..Default::default() }
     }
 
     fn schedule(&mut self, pass: &mut ComputePass, frame: &Frame, is_frozen: bool) {

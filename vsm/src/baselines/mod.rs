@@ -2,6 +2,7 @@
 
 mod baked;
 mod cascades;
+mod classic;
 mod ground;
 mod planar;
 mod settings;

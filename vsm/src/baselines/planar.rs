@@ -10,20 +10,21 @@ use vsm_compute::{
     scene::Caster,
 };
 use vsm_shaders::{
-    constants::CLUSTER_SIZE,
+    constants::{CLUSTER_SIZE, NONE},
     programs,
-    types::{FlattenedPart, Planar},
+    types::{FlattenedPart, Planar, TileRect},
 };
 
 use super::ground::GroundFinder;
-use crate::{Decal, Frame, ShadowMethod, inputs::Inputs, method::size_of_view};
+use crate::{Decal, Frame, Lamp, ShadowMethod, inputs::Inputs, method::size_of_view};
 
 const COVERAGE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rg8Unorm;
 const STENCIL_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Stencil8;
 /// The default lift, as a share of the scene's size.
 const LIFT: f64 = 1e-5;
 
-/// Settings of [`PlanarShadows`]. The plane itself is [`Frame::ground`].
+/// Settings of [`PlanarShadows`]. The plane itself is [`Frame::ground`]. The looks are those of the
+/// first sun's shadows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -90,6 +91,7 @@ pub struct PlanarShadows {
     parts: List<FlattenedPart>,
     flatten: Painter,
     resolve: Kernel,
+    light_lamps: Kernel,
     /// The coverage and the stencil.
     targets: [wgpu::TextureView; 2],
 }
@@ -99,7 +101,11 @@ impl PlanarShadows {
     pub fn new(gpu: &Gpu, settings: PlanarSettings) -> Result<Self> {
         settings.validate()?;
         let mut inputs = Inputs::new(gpu)?;
-        inputs.bindings.create::<Planar>(gpu, "planar", 1)?;
+        inputs
+            .bindings
+            .create::<Planar>(gpu, "planar", 1)?
+            .create::<TileRect>(gpu, "tile_rects", 1)?
+            .create::<u32>(gpu, "given_tiles", 1)?;
         let over = wgpu::BlendComponent {
             src_factor: wgpu::BlendFactor::One,
             dst_factor: wgpu::BlendFactor::OneMinusSrc,
@@ -129,52 +135,89 @@ impl PlanarShadows {
             parts: List::new(gpu, "flattened_parts", 1)?,
             flatten: Painter::new(gpu, &programs::FLATTEN, &[], state),
             resolve: Kernel::new(gpu, &programs::RESOLVE_PLANAR, &[]),
+            light_lamps: Kernel::new(gpu, &programs::FILL_LAMPS, &[("COPIES", 0.0)]),
             targets: targets(gpu, UVec2::ONE)?,
         })
     }
 
-    /// The plane in the light's frame, with its normal toward the light.
+    /// The plane in the light's frame.
     fn plane(&mut self, frame: &Frame) -> Result<DVec4> {
         let ground = frame.ground.unwrap_or_else(|| self.finder.ground(frame.scene));
         let normal = ground.normal.try_normalize().filter(|_| ground.point.is_finite());
         let normal = normal.ok_or_else(|| {
             Error::Invalid("the plane must be finite, and its normal not zero".into())
         })?;
-        let plane = (frame.sun.light_from_world() * normal)
-            .extend(normal.dot(frame.camera.eye - ground.point));
-        Ok(plane * plane.z.signum())
+        Ok((frame.first_sun().light_from_world() * normal)
+            .extend(normal.dot(frame.camera.eye - ground.point)))
     }
 
-    /// The parts whose shadows may be in view.
+    /// The parts whose shadows may be in view, for each light.
     fn cull(&self, frame: &Frame, plane: DVec4, lift: f64) -> (Vec<FlattenedPart>, Vec<Batch>) {
-        let light_from_world = DAffine3::from_mat3(frame.sun.light_from_world())
-            * DAffine3::from_translation(-frame.camera.eye);
-        let clip_from_light = frame.clip_from_light();
-        let mut casters: Vec<_> = frame.scene.casters().collect();
-        casters.sort_by_key(|caster| caster.instance.mesh);
+        let turn = frame.first_sun().light_from_world();
+        let light_from_world =
+            DAffine3::from_mat3(turn) * DAffine3::from_translation(-frame.camera.eye);
+        let clip_from_light =
+            frame.camera.clip_from_relative(frame.size()) * DMat4::from_mat3(turn.transpose());
+        let mut casters: Vec<_> = frame
+            .scene
+            .casters()
+            .map(|caster| (caster, caster.mesh.bounds.transformed(caster.instance.world_from_mesh)))
+            .collect();
+        casters.sort_by_key(|(caster, _)| caster.instance.mesh);
+        let lamps = (0..)
+            .zip(frame.lamps.lamps().iter().copied())
+            .filter(|(index, _)| frame.lamps.is_in_view(*index as usize));
+
         let (mut parts, mut batches) = (Vec::new(), Vec::<Batch>::new());
-        for (object, Caster { instance, mesh, first_part, .. }) in (0..).zip(casters) {
-            let light_from_mesh = light_from_world * instance.world_from_mesh;
-            let Some(foot_to_tip) =
-                shadow_of(mesh.bounds, light_from_mesh, clip_from_light, plane, lift)
-            else {
-                continue;
+        for (lamp, source) in frame.sun.map(|sun| (NONE, Lamp::Sun(sun))).into_iter().chain(lamps) {
+            let (light, position, range) = match source {
+                Lamp::Sun(sun) => {
+                    ((turn * sun.direction()).extend(0.0), DVec3::ZERO, f64::INFINITY)
+                }
+                Lamp::Local(light) => (
+                    light_from_world.transform_point3(light.position).extend(1.0),
+                    light.position,
+                    light.range,
+                ),
             };
-            // Two objects that share a value only blend as one where they overlap.
-            let stencil = if self.settings.separate { 1 + object % 255 } else { 1 };
-            for (part, clusters) in (first_part..).zip(mesh.prepared.clusters_by_chunk()) {
-                let index = parts.len() as u32;
-                parts.push(FlattenedPart {
-                    foot_to_tip: foot_to_tip.as_vec4(),
-                    part,
-                    ..Default::default()
-                });
-                match batches
-                    .last_mut()
-                    .filter(|last| (last.clusters, last.stencil) == (clusters, stencil))
-                {
-                    Some(last) => last.parts.end += 1,
-                    None => batches.push(Batch { parts: index..index + 1, clusters, stencil }),
+            let flattening = Flattening {
+                light,
+                plane: plane * plane.dot(light).signum(),
+                clip_from_light,
+                lift,
+            };
+            let in_range = casters.iter().filter(|(_, bounds)| {
+                position.clamp(bounds.min, bounds.max).distance(position) < range
+            });
+            for (object, (Caster { instance, mesh, first_part, .. }, _)) in (0..).zip(in_range) {
+                let Some(foot_to_tip) =
+                    flattening.shadow_of(mesh.bounds, light_from_world * instance.world_from_mesh)
+                else {
+                    continue;
+                };
+                // Two objects that share a value only blend as one where they overlap.
+                let stencil = match (lamp, self.settings.separate) {
+                    (NONE, true) => 2 + object % 254,
+                    (NONE, false) => 2,
+                    // Lamps write no stencil, and so pass everywhere.
+                    _ => 1,
+                };
+                for (part, clusters) in (*first_part..).zip(mesh.prepared.clusters_by_chunk()) {
+                    let index = parts.len() as u32;
+                    parts.push(FlattenedPart {
+                        foot_to_tip: foot_to_tip.as_vec4(),
+                        light: light.as_vec4(),
+                        part,
+                        lamp,
+                        ..Default::default()
+                    });
+                    match batches
+                        .last_mut()
+                        .filter(|last| (last.clusters, last.stencil) == (clusters, stencil))
+                    {
+                        Some(last) => last.parts.end += 1,
+                        None => batches.push(Batch { parts: index..index + 1, clusters, stencil }),
+                    }
                 }
             }
         }
@@ -182,33 +225,44 @@ impl PlanarShadows {
     }
 }
 
-/// If a box's shadow may be in view, a plane that goes from 0 at the shadow's foot to 1 at its tip.
-fn shadow_of(
-    bounds: Bounds,
-    light_from_mesh: DAffine3,
-    clip_from_light: DMat4,
+/// One light's projection onto the plane, in the first sun's frame.
+struct Flattening {
+    /// In homogeneous form.
+    light: DVec4,
+    /// With its normal toward the light.
     plane: DVec4,
+    clip_from_light: DMat4,
     lift: f64,
-) -> Option<DVec4> {
-    let height = |point: DVec3| plane.dot(point.extend(1.0));
-    let flattened = |point: DVec3| point.extend(1.0) * plane.z - DVec4::Z * height(point);
-    let corners = bounds.corners().map(|corner| light_from_mesh.transform_point3(corner));
-    let top = corners.into_iter().map(height).fold(f64::MIN, f64::max);
-    let clipped = corners.map(|corner| clip_from_light * flattened(corner));
-    let is_beyond = |side: DVec4| clipped.iter().all(|clip| side.dot(*clip) > clip.w);
-    if top <= lift || [DVec4::X, DVec4::NEG_X, DVec4::Y, DVec4::NEG_Y].into_iter().any(is_beyond) {
-        return None;
+}
+
+impl Flattening {
+    /// If a box's shadow may be in view, a plane that goes from 0 at the shadow's foot to 1 at its tip.
+    fn shadow_of(&self, bounds: Bounds, light_from_mesh: DAffine3) -> Option<DVec4> {
+        let height = |point: DVec3| self.plane.dot(point.extend(1.0));
+        let flattened = |point: DVec3| {
+            point.extend(1.0) * self.plane.dot(self.light) - self.light * height(point)
+        };
+        let corners = bounds.corners().map(|corner| light_from_mesh.transform_point3(corner));
+        let top = corners.into_iter().map(height).fold(f64::MIN, f64::max);
+        let clipped = corners.map(|corner| self.clip_from_light * flattened(corner));
+        let is_beyond = |side: DVec4| clipped.iter().all(|clip| side.dot(*clip) > clip.w);
+        if top <= self.lift
+            || [DVec4::X, DVec4::NEG_X, DVec4::Y, DVec4::NEG_Y].into_iter().any(is_beyond)
+        {
+            return None;
+        }
+        let center = light_from_mesh.transform_point3(bounds.center());
+        let bottom = (2.0 * height(center) - top).max(0.0);
+        let [foot, tip] = [bottom, top].map(|level| {
+            flattened(center + self.plane.truncate() * (level - height(center))).project()
+        });
+        let gradient = (tip - foot) / foot.distance_squared(tip);
+        Some(
+            Some(gradient.extend(-gradient.dot(foot)))
+                .filter(|plane| plane.as_vec4().is_finite())
+                .unwrap_or_default(),
+        )
     }
-    let center = light_from_mesh.transform_point3(bounds.center());
-    let bottom = (2.0 * height(center) - top).max(0.0);
-    let [foot, tip] = [bottom, top]
-        .map(|level| flattened(center + plane.truncate() * (level - height(center))).project());
-    let gradient = (tip - foot) / foot.distance_squared(tip);
-    Some(
-        Some(gradient.extend(-gradient.dot(foot)))
-            .filter(|plane| plane.as_vec4().is_finite())
-            .unwrap_or_default(),
-    )
 }
 
 fn targets(gpu: &Gpu, size: UVec2) -> Result<[wgpu::TextureView; 2]> {
@@ -244,7 +298,8 @@ impl ShadowMethod for PlanarShadows {
         self.inputs.write(recorder.encoder, "planar", &[planar]);
         self.inputs.finish(recorder.encoder, frame);
 
-        let sets = [&self.inputs.bindings, frame.scene.bindings()];
+        let sets = [&self.inputs.bindings, frame.scene.bindings(), frame.lamps.bindings()];
+        frame.lamps.dispatch(&mut recorder.compute(&sets), "clear", Some(&mut self.light_lamps));
         recorder.span("raster", |recorder| {
             let mut pass = recorder.encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
                 color_attachments: &[cleared(coverage)],
@@ -261,7 +316,7 @@ impl ShadowMethod for PlanarShadows {
                 pass.draw(0..3 * CLUSTER_SIZE * batch.clusters, batch.parts);
             }
         });
-        recorder.compute(&sets).dispatch("project", &mut self.resolve, frame.pixel_grid());
+        recorder.compute(&sets).dispatch("project", &mut self.resolve, frame.sun_grid());
         Ok(())
     }
 

@@ -32,6 +32,9 @@ pub struct CsmSettings {
     pub cascades: u32,
     /// Texels along a cascade's side.
     pub resolution: u32,
+    /// The same for the maps of point and spot lights. By default 2048, or less if they would take
+    /// over 512 MiB.
+    pub local_resolution: Option<u32>,
     /// Whether the splits follow the range of depths in view. If not, they divide `distance`.
     pub fit: bool,
     /// The depth at which the last cascade ends. By default, the cascades reach all of the scene.
@@ -62,10 +65,11 @@ impl Default for CsmSettings {
         Self {
             cascades: 4,
             resolution: 4096,
+            local_resolution: None,
             fit: true,
             distance: None,
             splits: Vec::new(),
-            lambda: 0.9,
+            lambda: 1.0,
             blend: 0.0,
             depth_bias: 0.0,
             normal_offset: 0.0,
@@ -77,11 +81,8 @@ impl Default for CsmSettings {
     }
 }
 
-fn check_resolution(section: &str, resolution: u32) -> Result<()> {
-    Error::require(
-        (64..=16384).contains(&resolution),
-        &format!("{section}.resolution must be from 64 to 16384"),
-    )
+fn check_resolution(key: &str, resolution: u32) -> Result<()> {
+    Error::require((64..=16384).contains(&resolution), &format!("{key} must be from 64 to 16384"))
 }
 
 impl CsmSettings {
@@ -91,7 +92,9 @@ impl CsmSettings {
             (1..=MAX_CASCADES).contains(&self.count()),
             "csm.cascades must be from 1 to 8, and csm.splits no longer",
         )?;
-        check_resolution("csm", self.resolution)?;
+        check_resolution("csm.resolution", self.resolution)?;
+        self.local_resolution
+            .map_or(Ok(()), |resolution| check_resolution("csm.local_resolution", resolution))?;
         let is_depth = |depth: &f64| *depth > 0.0 && depth.is_finite();
         Error::require(
             self.splits.iter().all(is_depth) && self.splits.is_sorted_by(|a, b| a < b),
@@ -134,7 +137,7 @@ pub struct BakedSettings {
 impl BakedSettings {
     /// Fails, naming the setting, if one is out of range.
     pub fn validate(&self) -> Result<()> {
-        check_resolution("baked", self.resolution)?;
+        check_resolution("baked.resolution", self.resolution)?;
         let is_box = |bounds: Bounds| {
             !bounds.is_empty() && bounds.diagonal() > 0.0 && bounds.diagonal().is_finite()
         };

@@ -12,7 +12,8 @@ use vsm_shaders::{
 
 use crate::{Frame, Page, PageMap};
 
-/// Shadow maps, for people and tests to look at. `frame` is always the one last recorded.
+/// Shadow maps, for people and tests to look at. `frame` is always the one last recorded, and
+/// `lamp` is the light to look at, or none for the first sun.
 pub trait Inspect {
     /// Whether these maps can show a view.
     fn has_view(&self, view: DebugView) -> bool;
@@ -24,11 +25,12 @@ pub trait Inspect {
         recorder: &mut Recorder,
         frame: &Frame,
         view: DebugView,
+        lamp: Option<usize>,
         overlay: &wgpu::TextureView,
     ) -> Result<()>;
 
     /// Waits for the GPU and tells where a pixel's shadow came from, if any map served it.
-    fn probe(&mut self, frame: &Frame, pixel: UVec2) -> Result<Option<Probe>>;
+    fn probe(&mut self, frame: &Frame, lamp: Option<usize>, pixel: UVec2) -> Result<Option<Probe>>;
 
     /// Keeps the maps, their pages and their light as they are, while the camera moves on.
     fn freeze(&mut self, is_frozen: bool);
@@ -111,7 +113,7 @@ impl DebugView {
         }
     }
 
-    pub(super) fn inspection(self, probed_pixel: UVec2, table_span: u32) -> Inspection {
+    pub(super) fn inspection(self, lamp: Option<usize>, probed_pixel: UVec2) -> Inspection {
         let show = match self {
             Self::Level | Self::Cascades => SHOW_LEVEL,
             Self::Pages => SHOW_PAGES,
@@ -122,7 +124,12 @@ impl DebugView {
             Self::Overdraw => SHOW_OVERDRAW,
             Self::Traced => SHOW_TRACED,
         };
-        let mut inspection = Inspection { probed_pixel, show, table_span, ..Default::default() };
+        let mut inspection = Inspection {
+            probed_pixel,
+            show,
+            lamp: lamp.map_or(NONE, |lamp| lamp as u32),
+            ..Default::default()
+        };
         for (entry, (color, _)) in inspection.legend.iter_mut().zip(self.legend()) {
             *entry = (U8Vec3::from(color).as_vec3() / 255.0).extend(1.0);
         }
@@ -144,7 +151,9 @@ pub enum PageState {
 /// Where a pixel's shadow came from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Probe {
-    /// The virtual page. Its view is the level or the cascade.
+    /// The sun's level or cascade, or the lamp's mip.
+    pub level: u32,
+    /// The virtual page.
     pub page: Page,
     /// The texel within the page.
     pub texel: IVec2,
@@ -156,7 +165,8 @@ pub struct Probe {
     pub state: PageState,
     /// A texel's side, in world units.
     pub texel_size: f32,
-    /// The surface's depth: how much nearer to the light it is than the camera, in world units.
+    /// The surface's depth: toward the light in world units, from the camera under a sun and from
+    /// the light otherwise.
     pub receiver_depth: f32,
     /// The depth in the texel, unless it is empty.
     pub stored_depth: Option<f32>,
@@ -165,6 +175,7 @@ pub struct Probe {
 impl Probe {
     pub(super) fn from_gpu(probed: ProbedPixel) -> Option<Self> {
         (probed.view != NONE).then(|| Self {
+            level: probed.level,
             page: Page { view: probed.view, x: probed.page.x, y: probed.page.y },
             texel: probed.texel,
             physical: probed.base,

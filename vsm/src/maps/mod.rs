@@ -34,13 +34,18 @@ pub trait Plan: Sized {
     /// Whether a pixel's map is chosen by spheres, and not by distance.
     const IS_CASCADED: bool;
 
-    fn room(gpu: &Gpu, settings: &Self::Settings, size: UVec2) -> Result<Room>;
+    /// What to make for a frame, with some to spare.
+    fn room(gpu: &Gpu, settings: &Self::Settings, frame: &Frame) -> Result<Room>;
+
+    /// Whether what was made still suits a frame.
+    fn suits(&self, frame: &Frame) -> bool;
 
     fn new(
         gpu: &Gpu,
         settings: &Self::Settings,
         layout: RasterLayout,
         inputs: &mut Inputs,
+        frame: &Frame,
     ) -> Result<Self>;
 
     /// Places the maps for a frame. If they are frozen, it only follows the camera.
@@ -92,25 +97,29 @@ impl<P: Plan> ShadowMap<P> {
         counts_overdraw: bool,
     ) -> Result<&mut Pipeline<P>> {
         frame.validate()?;
-        let room = P::room(&self.gpu, &self.settings, frame.size())?;
         let slot = if counts_overdraw { &mut self.overdraw } else { &mut self.pipeline };
-        // A window being dragged to a new size should not rebuild the pool at every step.
-        let wanted = room.pool.pages();
-        let fits = |kept: &Pipeline<P>| {
-            self.is_frozen || (wanted - wanted / 4..=2 * wanted).contains(&kept.layout.pool.pages())
+        let suits = |kept: &Pipeline<P>| {
+            (self.is_frozen || kept.plan.suits(frame))
+                && (kept.layout.has_perspective || !frame.has_lamps())
         };
-        let layout = RasterLayout {
-            pool: room.pool,
-            views: room.views,
-            entries: room.entries,
-            list_capacity: room.list_capacity,
-            // On every adapter measured, compute is the faster.
-            uses_hardware: self.options.raster == Raster::Hardware,
-            counts_overdraw,
-        };
-        let pipeline = match slot.take().filter(fits) {
+        let pipeline = match slot.take().filter(suits) {
             Some(kept) => kept,
-            None => Pipeline::new(&self.gpu, &self.settings, layout)?,
+            None => {
+                let Room { pool, views, entries, list_capacity } =
+                    P::room(&self.gpu, &self.settings, frame)?;
+                // On every adapter measured, compute is the faster.
+                let uses_hardware = self.options.raster == Raster::Hardware;
+                let layout = RasterLayout {
+                    pool,
+                    views,
+                    entries,
+                    list_capacity,
+                    has_perspective: frame.has_lamps(),
+                    uses_hardware,
+                    counts_overdraw,
+                };
+                Pipeline::new(&self.gpu, &self.settings, layout, frame)?
+            }
         };
         let pipeline = slot.insert(pipeline);
         pipeline.record(recorder, frame, &self.options, self.is_frozen)?;
@@ -156,18 +165,20 @@ impl<P: Plan> Inspect for ShadowMap<P> {
         recorder: &mut Recorder,
         frame: &Frame,
         view: DebugView,
+        lamp: Option<usize>,
         overlay: &wgpu::TextureView,
     ) -> Result<()> {
         let pipeline = match view {
             DebugView::Overdraw => Some(self.draw(recorder, frame, true)?),
             _ => self.pipeline.as_mut(),
         };
-        pipeline
-            .map_or(Ok(()), |pipeline| pipeline.inspect(recorder, frame, view, overlay, UVec2::MAX))
+        pipeline.map_or(Ok(()), |pipeline| {
+            pipeline.inspect(recorder, frame, view.inspection(lamp, UVec2::MAX), overlay)
+        })
     }
 
-    fn probe(&mut self, frame: &Frame, pixel: UVec2) -> Result<Option<Probe>> {
-        self.pipeline.as_mut().map_or(Ok(None), |pipeline| pipeline.probe(frame, pixel))
+    fn probe(&mut self, frame: &Frame, lamp: Option<usize>, pixel: UVec2) -> Result<Option<Probe>> {
+        self.pipeline.as_mut().map_or(Ok(None), |pipeline| pipeline.probe(frame, lamp, pixel))
     }
 
     fn freeze(&mut self, is_frozen: bool) {

@@ -5,7 +5,7 @@ use vsm_shaders::constants::{
     FILTER_DISC, FILTER_HARD, FILTER_PCF4, FILTER_PCSS, FILTER_SMRT, FILTER_TENT,
 };
 
-use crate::{RaySettings, Sun};
+use crate::RaySettings;
 
 /// A rasteriser for shadow maps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -105,9 +105,9 @@ pub struct Sampling {
     pub reach: f32,
     /// Whether it follows the light's size, and so needs the pages' depth bounds.
     pub has_penumbra: bool,
-    /// Rays from each pixel that the map is unsure of, if those are traced.
-    pub rays: Option<u32>,
-    pub overrides: [(&'static str, f64); 7],
+    /// If the pixels that the map is unsure of are traced, how.
+    pub rays: Option<RaySettings>,
+    pub overrides: [(&'static str, f64); 8],
 }
 
 impl MapOptions {
@@ -126,12 +126,10 @@ impl MapOptions {
         })
     }
 
-    pub(crate) fn sampling(&self, sun: Sun) -> Sampling {
-        let is_hard = sun.angle() == 0.0;
+    pub(crate) fn sampling(&self, is_soft: bool) -> Sampling {
+        let is_hard = !is_soft;
         let is_sparse = self.taps_per_frame.is_some();
         let is_exact = self.filter == Some(Filter::Exact);
-        let rays = RaySettings { samples: self.taps_per_frame.unwrap_or(self.rays.samples) }
-            .rays_per_pixel(sun);
         // A disc stands in for a fixed filter at the radius that gives it the same variance.
         let (kernel, radius) = match self.filter.unwrap_or(Filter::Smrt) {
             Filter::Hard => (FILTER_HARD, 0.0),
@@ -144,11 +142,14 @@ impl MapOptions {
             Filter::Smrt => (FILTER_SMRT, 0.5),
             Filter::Exact => (FILTER_HARD, 0.5),
         };
+        let has_penumbra = [FILTER_PCSS, FILTER_SMRT].contains(&kernel) || (is_exact && is_soft);
         Sampling {
             // Half a texel for the bilinear comparison, and some for rounding.
             reach: radius + 0.75,
-            has_penumbra: [FILTER_PCSS, FILTER_SMRT].contains(&kernel) || (is_exact && !is_hard),
-            rays: is_exact.then_some(rays),
+            has_penumbra,
+            rays: is_exact.then_some(RaySettings {
+                samples: self.taps_per_frame.unwrap_or(self.rays.samples),
+            }),
             overrides: [
                 ("FILTER", kernel.into()),
                 ("DISC_RADIUS", radius.into()),
@@ -156,7 +157,8 @@ impl MapOptions {
                 ("FILTER_TAPS", self.taps_per_frame.unwrap_or(self.pcss.filter_taps).into()),
                 ("MARCHES", self.taps_per_frame.unwrap_or(self.smrt.marches).into()),
                 ("STEPS", self.smrt.steps.into()),
-                ("RAYS_PER_PIXEL", rays.into()),
+                ("CLASSIFIES", is_exact.into()),
+                ("HAS_PENUMBRA", has_penumbra.into()),
             ],
         }
     }

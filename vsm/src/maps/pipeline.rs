@@ -7,12 +7,23 @@ use vsm_compute::{
     raster::{PageRaster, RasterLayout},
 };
 use vsm_shaders::{
-    programs,
-    types::{Inspection, PageReport, Paging, ProbedPixel},
+    Program, programs,
+    types::{Inspection, LampMap, PageReport, Paging, ProbedPixel},
 };
 
 use super::{DebugView, MapOptions, Plan, Probe, Sampling};
-use crate::{Frame, OVERLAY_FORMAT, Stats, Sun, inputs::Inputs, pages::create_table, rays::Tracer};
+use crate::{
+    Frame, Lamp, OVERLAY_FORMAT, Stats, Sun, inputs::Inputs, pages::create_table, rays::Tracer,
+};
+
+/// The kernels that read the maps, compiled for one filter.
+struct Readers {
+    sampling: Sampling,
+    rays_per_pixel: u32,
+    sun: Kernel,
+    lamps: Option<Kernel>,
+    inspect: Option<Kernel>,
+}
 
 pub struct Pipeline<P> {
     gpu: Gpu,
@@ -21,44 +32,68 @@ pub struct Pipeline<P> {
     pub inputs: Inputs,
     reports: Readback<PageReport>,
     raster: PageRaster,
-    project: Option<(Sampling, Kernel)>,
+    readers: Option<Readers>,
     /// Made only for a filter that traces.
     tracer: Option<Tracer>,
-    inspect: Option<Kernel>,
     /// The sun that the pages were drawn under, once any have been.
-    sun: Option<Sun>,
+    drawn_under: Option<Option<Sun>>,
     paging: Paging,
     is_inspected: bool,
 }
 
 impl<P: Plan> Pipeline<P> {
-    pub fn new(gpu: &Gpu, settings: &P::Settings, layout: RasterLayout) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        settings: &P::Settings,
+        layout: RasterLayout,
+        frame: &Frame,
+    ) -> Result<Self> {
         let mut inputs = Inputs::new(gpu)?;
         create_table(gpu, layout, &mut inputs.bindings)?;
         (inputs.bindings)
+            .create::<LampMap>(gpu, "lamp_maps", Lamp::MAX_COUNT as u32)?
             .create::<Inspection>(gpu, "inspection", 1)?
             .create::<ProbedPixel>(gpu, "probed", 1)?;
         Ok(Self {
             gpu: gpu.clone(),
             layout,
             raster: PageRaster::new(gpu, layout, &mut inputs.bindings)?,
-            plan: P::new(gpu, settings, layout, &mut inputs)?,
+            plan: P::new(gpu, settings, layout, &mut inputs, frame)?,
             inputs,
             reports: Readback::new(gpu),
-            project: None,
+            readers: None,
             tracer: None,
-            inspect: None,
-            sun: None,
+            drawn_under: None,
             paging: Paging::default(),
             is_inspected: false,
         })
     }
 
-    fn reader(&self, program: &vsm_shaders::Program, more: &[(&'static str, f64)]) -> Kernel {
-        let overrides =
-            [&self.layout.overrides(&self.gpu)[..], more, &[("CASCADED", P::IS_CASCADED.into())]]
-                .concat();
-        Kernel::new(&self.gpu, program, &overrides)
+    fn reader(&self, program: &Program, sampling: Sampling, rays_per_pixel: u32) -> Kernel {
+        let own = [("CASCADED", P::IS_CASCADED.into()), ("RAYS_PER_PIXEL", rays_per_pixel.into())];
+        Kernel::new(
+            &self.gpu,
+            program,
+            &[&self.layout.overrides(&self.gpu)[..], &sampling.overrides, &own].concat(),
+        )
+    }
+
+    fn compile_readers(&mut self, frame: &Frame, sampling: Sampling) {
+        let rays_per_pixel = sampling.rays.map_or(1, |rays| rays.rays_per_pixel(frame.first_sun()));
+        if self.readers.as_ref().is_none_or(|readers| {
+            (readers.sampling, readers.rays_per_pixel) != (sampling, rays_per_pixel)
+        }) {
+            let reader = |program| self.reader(program, sampling, rays_per_pixel);
+            let sun = reader(if sampling.rays.is_some() {
+                &programs::CLASSIFY
+            } else {
+                &programs::PROJECT
+            });
+            let lamps = self.layout.has_perspective.then(|| reader(&programs::PROJECT_LAMPS));
+            self.readers = Some(Readers { sampling, rays_per_pixel, sun, lamps, inspect: None });
+            // Cached pages may lack their depth bounds.
+            self.plan.flush();
+        }
     }
 
     pub fn record(
@@ -68,18 +103,12 @@ impl<P: Plan> Pipeline<P> {
         options: &MapOptions,
         freeze: bool,
     ) -> Result<()> {
-        let frozen_sun = self.sun.filter(|_| freeze);
+        let frozen_sun = self.drawn_under.filter(|_| freeze);
         let (frame, is_frozen) =
             (&Frame { sun: frozen_sun.unwrap_or(frame.sun), ..*frame }, frozen_sun.is_some());
-        self.sun = Some(frame.sun);
-        let sampling = options.sampling(frame.sun);
-        if self.project.as_ref().is_none_or(|(compiled, _)| *compiled != sampling) {
-            let program =
-                if sampling.rays.is_some() { &programs::CLASSIFY } else { &programs::PROJECT };
-            self.project = Some((sampling, self.reader(program, &sampling.overrides)));
-            // Cached pages may lack their depth bounds.
-            self.plan.flush();
-        }
+        self.drawn_under = Some(frame.sun);
+        let sampling = options.sampling(frame.is_soft());
+        self.compile_readers(frame, sampling);
 
         let (encoder, inputs) = (&mut *recorder.encoder, &mut self.inputs);
         let demand = self.reports.latest().unwrap_or_default().1.last_raster;
@@ -94,7 +123,7 @@ impl<P: Plan> Pipeline<P> {
         inputs.write(encoder, "paging", &[self.paging]);
         inputs.finish(encoder, frame);
 
-        let mut sets = vec![&self.inputs.bindings, frame.scene.bindings()];
+        let mut sets = vec![&self.inputs.bindings, frame.scene.bindings(), frame.lamps.bindings()];
         let mut trace = None;
         if let Some(rays) = sampling.rays.filter(|_| !self.layout.counts_overdraw) {
             let tracer = self.tracer.take().map_or_else(|| Tracer::new(&self.gpu, true), Ok)?;
@@ -104,14 +133,10 @@ impl<P: Plan> Pipeline<P> {
         }
         let mut schedule = |pass: &mut ComputePass| self.plan.schedule(pass, frame, is_frozen);
         let mut project = |pass: &mut ComputePass| {
-            if let Some((_, kernel)) =
-                self.project.as_mut().filter(|_| !self.layout.counts_overdraw)
-            {
-                pass.dispatch(
-                    if trace.is_some() { "classify" } else { "project" },
-                    kernel,
-                    frame.pixel_grid(),
-                );
+            if let Some(readers) = self.readers.as_mut().filter(|_| !self.layout.counts_overdraw) {
+                let stage = if trace.is_some() { "classify" } else { "project" };
+                pass.dispatch(stage, &mut readers.sun, frame.sun_grid());
+                frame.lamps.dispatch(pass, stage, readers.lamps.as_mut());
                 trace.iter_mut().for_each(|trace| trace(pass));
             }
         };
@@ -161,30 +186,39 @@ impl<P: Plan> Pipeline<P> {
         &mut self,
         recorder: &mut Recorder,
         frame: &Frame,
-        view: DebugView,
+        inspection: Inspection,
         overlay: &wgpu::TextureView,
-        probed_pixel: UVec2,
     ) -> Result<()> {
+        let Some(mut readers) = self.readers.take() else { return Ok(()) };
         self.is_inspected = true;
         // A level of a clipmap serves the pixels up to 2 / scale of its texels away.
         let served =
-            4.0 / (self.paging.level_scale * f32::from(1_u16 << self.layout.pool.page_shift));
-        let inspection = view.inspection(probed_pixel, (served.ceil() as u32).saturating_add(4));
+            4.0 / (self.paging.ring.scale * f32::from(1_u16 << self.layout.pool.page_shift));
         self.inputs.bindings.set("overlay", overlay);
-        self.inputs.write(recorder.encoder, "inspection", &[inspection]);
+        self.inputs.write(
+            recorder.encoder,
+            "inspection",
+            &[Inspection { table_span: (served.ceil() as u32).saturating_add(4), ..inspection }],
+        );
         self.inputs.uploader.finish(recorder.encoder);
-        let mut kernel =
-            self.inspect.take().unwrap_or_else(|| self.reader(&programs::INSPECT, &[]));
-        recorder.compute(&[&self.inputs.bindings]).dispatch(
+        let kernel = readers
+            .inspect
+            .get_or_insert_with(|| self.reader(&programs::INSPECT, readers.sampling, 1));
+        recorder.compute(&[&self.inputs.bindings, frame.lamps.bindings()]).dispatch(
             "inspect",
-            &mut kernel,
+            kernel,
             frame.pixel_grid(),
         );
-        self.inspect = Some(kernel);
+        self.readers = Some(readers);
         Ok(())
     }
 
-    pub fn probe(&mut self, frame: &Frame, pixel: UVec2) -> Result<Option<Probe>> {
+    pub fn probe(
+        &mut self,
+        frame: &Frame,
+        lamp: Option<usize>,
+        pixel: UVec2,
+    ) -> Result<Option<Probe>> {
         let unseen = self.gpu.texture(
             "overlay",
             frame.size(),
@@ -195,9 +229,8 @@ impl<P: Plan> Pipeline<P> {
         self.inspect(
             &mut Recorder::new(&mut encoder, None),
             frame,
-            DebugView::Level,
+            DebugView::Level.inspection(lamp, pixel),
             &unseen,
-            pixel,
         )?;
         self.gpu.queue.submit([encoder.finish()]);
         let probed = self.gpu.read_buffer::<ProbedPixel>(self.inputs.bindings.buffer("probed"))?[0];

@@ -59,6 +59,7 @@ impl Rig {
             views: VIEW_COUNT,
             entries: Levels::entries(&settings),
             list_capacity: Some(1),
+            has_perspective: false,
             uses_hardware: false,
             counts_overdraw: false,
         };

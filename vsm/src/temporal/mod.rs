@@ -1,5 +1,7 @@
 //! Averaging a noisy method over frames.
 
+mod lamps;
+
 use glam::{DMat4, DVec3, UVec2};
 use vsm_compute::{
     Error, Result,
@@ -9,6 +11,7 @@ use vsm_compute::{
 };
 use vsm_shaders::{programs, types::Accumulation};
 
+use self::lamps::LampHistory;
 use crate::{
     Frame, Inspect, MASK_FORMAT, ShadowMethod, Stats, Sun, inputs::Inputs, method::size_of_view,
 };
@@ -64,6 +67,7 @@ pub struct Temporal {
     accumulate: Kernel,
     /// The noisy mask, the history to read, and the history to write.
     textures: [wgpu::TextureView; 3],
+    lamps: Option<LampHistory>,
     past: Option<Past>,
 }
 
@@ -84,17 +88,18 @@ impl Temporal {
             inputs,
             accumulate: Kernel::new(gpu, &programs::ACCUMULATE, &[]),
             textures: textures(gpu, UVec2::ONE)?,
+            lamps: None,
             past: None,
         })
     }
 
     fn accumulation(&self, past: Past, frame: &Frame) -> Accumulation {
-        let world_from_light = DMat4::from_mat3(frame.sun.light_from_world().transpose());
+        let world_from_light = DMat4::from_mat3(frame.first_sun().light_from_world().transpose());
         let last_clip_from_light = past.clip_from_relative
             * DMat4::from_translation(frame.camera.eye - past.eye)
             * world_from_light;
-        let drift = past.sun.direction().distance(frame.sun.direction())
-            + (past.sun.angle() - frame.sun.angle()).abs();
+        let drift = past.sun.direction().distance(frame.first_sun().direction())
+            + (past.sun.angle() - frame.first_sun().angle()).abs();
         let most = f64::from(self.settings.frames);
         let (eye_high, eye_low) = split_position(frame.camera.eye);
         Accumulation {
@@ -103,11 +108,13 @@ impl Temporal {
             eye_high,
             eye_low,
             change_count: frame.scene.changes().boxes,
-            max_frames: if drift == 0.0 {
+            max_frames: most as f32,
+            max_sun_frames: if drift == 0.0 {
                 most
             } else {
-                most.min(SUN_DRIFT * frame.sun.angle() / drift)
+                most.min(SUN_DRIFT * frame.first_sun().angle() / drift)
             } as f32,
+            ..Default::default()
         }
     }
 }
@@ -132,7 +139,7 @@ impl ShadowMethod for Temporal {
         let now = Past {
             clip_from_relative: frame.camera.clip_from_relative(frame.size()),
             eye: frame.camera.eye,
-            sun: frame.sun,
+            sun: frame.first_sun(),
             seen: changes.revision,
         };
         let past = self.past.replace(now).filter(|past| changes.are_all_since(past.seen));
@@ -143,10 +150,19 @@ impl ShadowMethod for Temporal {
             .set("last_history", last_history)
             .set("history", history);
         self.inputs.write(recorder.encoder, "accumulation", &[accumulation]);
+        self.lamps.take_if(|_| !frame.has_lamps());
+        if frame.has_lamps() {
+            let lamps = self.lamps.take().map_or_else(|| LampHistory::new(&self.gpu), Ok)?;
+            self.lamps.insert(lamps).upload(recorder.encoder, &mut self.inputs, frame)?;
+        }
         self.inputs.finish(recorder.encoder, frame);
-        let sets = [&self.inputs.bindings, frame.scene.bindings()];
-        recorder.compute(&sets).dispatch("accumulate", &mut self.accumulate, frame.pixel_grid());
-        Ok(())
+        let sets = [&self.inputs.bindings, frame.scene.bindings(), frame.lamps.bindings()];
+        let mut pass = recorder.compute(&sets);
+        // Even with no sun, since it keeps the camera's depth.
+        pass.dispatch("accumulate", &mut self.accumulate, frame.pixel_grid());
+        self.lamps.iter_mut().for_each(|lamps| lamps.accumulate(&mut pass, frame));
+        drop(pass);
+        self.lamps.iter_mut().try_for_each(|lamps| lamps.keep_lists(recorder.encoder, frame))
     }
 
     fn flush(&mut self) {

@@ -1,0 +1,7 @@
+//! Lamps: the lists through which pixels find them, and their maps.
+
+pub mod faces;
+mod masks;
+pub mod views;
+
+pub use masks::{LampMasks, LampTable};
