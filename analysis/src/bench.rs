@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
-use vsm::{PageStats, REST_FRAMES, Recorder};
+use vsm::{PageStats, REST_FRAMES, Recorder, Stats, Timing};
+use vsm_compute::gpu::tracy;
 use vsm_render::{Look, Shot};
 
 use crate::{
@@ -60,15 +61,26 @@ pub fn default_frames(session: &Session, motion: Motion) -> u64 {
 /// The frames that a method averaged over frames gets before it is measured.
 pub const TEMPORAL_WARM_UP: u64 = 32;
 
-/// Warms up at the session's view, then times `frames` frames of the motion. `observe` is called
-/// with 0 after the warm-up, and then with the number of each frame once it is drawn.
-pub fn run(
+/// What one pass through a motion measured, frame by frame.
+#[derive(Default)]
+struct Lap {
+    timings: Vec<Timing>,
+    cpu_ms: Vec<f64>,
+    stats: Vec<Stats>,
+    gpu_bytes: u64,
+}
+
+/// Called with 0 after the warm-up, and then with the number of each frame once it is drawn.
+pub type Observer<'a> = &'a mut dyn FnMut(u64, &Session) -> Result<()>;
+
+fn lap(
     session: &mut Session,
     method: Method,
     motion: Motion,
     frames: u64,
-    mut observe: impl FnMut(u64, &Session) -> Result<()>,
-) -> Result<Run> {
+    skips_stage_timers: bool,
+    observe: Observer,
+) -> Result<Lap> {
     let mut shadows = method.create(&session.gpu, &session.setup)?;
     let player = Player::new(motion, session)?;
     player.advance(session, 0)?;
@@ -80,29 +92,54 @@ pub fn run(
     }
     observe(0, session)?;
 
-    let (mut timings, mut cpu_ms, mut stats, mut gpu_bytes) =
-        (Vec::new(), Vec::new(), Vec::new(), 0);
+    let mut lap = Lap::default();
     for frame in 1..=frames {
         let shot = Shot { number: warm_up + frame, ..player.advance(session, frame)? };
         // The camera pass leaves a GPU's caches as a real frame would. A software driver only waits for it.
-        let look = Look { always_redraws: !session.gpu.is_software(), ..Look::default() };
+        let look = Look {
+            always_redraws: !session.gpu.is_software(),
+            skips_stage_timers,
+            ..Look::default()
+        };
         let cost = session.draw_with(shot, &mut *shadows, look)?;
-        timings.push(cost.shadows.context("this adapter has no GPU timers")?);
-        cpu_ms.push(cost.cpu.as_secs_f64() * 1e3);
-        stats.push(shadows.stats());
-        gpu_bytes = gpu_bytes.max(session.shadow_bytes(&*shadows));
+        lap.timings.push(cost.shadows.context("this adapter has no GPU timers")?);
+        lap.cpu_ms.push(cost.cpu.as_secs_f64() * 1e3);
+        lap.stats.push(shadows.stats());
+        lap.gpu_bytes = lap.gpu_bytes.max(session.shadow_bytes(&*shadows));
         observe(frame, session)?;
     }
     player.rewind(session)?;
+    Ok(lap)
+}
+
+/// Warms up at the session's view, then times `frames` frames of the motion.
+///
+/// On a GPU the stages' timers add to the whole, so that is timed without them, and the stages in a
+/// second pass through the motion if `wants_stages`. Under Tracy, which shows them, there is one pass.
+pub fn run(
+    session: &mut Session,
+    method: Method,
+    motion: Motion,
+    frames: u64,
+    wants_stages: bool,
+    observe: Observer,
+) -> Result<Run> {
+    let times_apart = !session.gpu.is_software() && !tracy::is_running();
+    let Lap { timings, cpu_ms, stats, gpu_bytes } =
+        lap(session, method, motion, frames, times_apart, observe)?;
+    let staged = match times_apart && wants_stages {
+        true => lap(session, method, motion, frames, false, &mut |_, _| Ok(()))?.timings,
+        false => timings.clone(),
+    };
 
     let pages: Vec<_> = stats.iter().map(|stats| stats.pages).collect();
     let mut stages: BTreeMap<String, Vec<f64>> = BTreeMap::new();
-    for (frame, timing) in timings.iter().enumerate() {
+    for (frame, timing) in staged.iter().enumerate() {
         for (name, ms) in timing.stage_milliseconds() {
             stages.entry(name).or_insert_with(|| vec![0.0; timings.len()])[frame] = ms;
         }
     }
-    let frame_ms: Vec<f64> = timings.iter().map(vsm::Timing::milliseconds).collect();
+    let frame_ms: Vec<f64> = timings.iter().map(Timing::milliseconds).collect();
     let median_of = |count: fn(&PageStats) -> u32| percentile(pages.iter().map(count), 0.5);
     Ok(Run {
         method,

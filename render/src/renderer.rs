@@ -58,6 +58,8 @@ pub struct Look<'a> {
     pub wipe: f64,
     /// Whether to run the camera pass even if nothing has moved, as a benchmark should.
     pub always_redraws: bool,
+    /// Whether to time the shadows only as a whole, which the stages' timers would slow down.
+    pub skips_stage_timers: bool,
 }
 
 struct Targets {
@@ -199,8 +201,11 @@ impl Renderer {
 
         let start = Instant::now();
         encode(Self::SHADOW_SPAN, &mut |recorder| {
-            world.scene.commit(recorder)?;
-            first.record(recorder, world, shot, &targets.surfaces, method)
+            let mut work = |recorder: &mut Recorder| {
+                world.scene.commit(recorder)?;
+                first.record(recorder, world, shot, &targets.surfaces, method)
+            };
+            if look.skips_stage_timers { work(&mut recorder.untimed()) } else { work(recorder) }
         })?;
         let shadow_time = start.elapsed();
 

@@ -67,9 +67,15 @@ fn hard_shadows_are_within_their_limits_on_every_view() {
         // The street's own mask leaks light on 0.045% of its pixels: where a ray meets a leaf card
         // less than 1 mm after a hole in another, the tracer that made it steps over the second.
         let reference_limit = if view["view"] == "shipyard-street" { "0.055" } else { "0.05" };
-        for (method, limit) in [("vsm", view["max_vsm"].as_str()), ("reference", reference_limit)] {
-            lab.session.setup.settings.method = method.parse().unwrap();
-            lab.method = lab.session.method().unwrap();
+        let limits = [
+            ("vsm", &*view["max_vsm"]),
+            ("csm+hard", &view["max_csm4096"]),
+            ("vsm+exact", &view["max_exact"]),
+            ("rays", "0.1"),
+            ("reference", reference_limit),
+        ];
+        for (method, limit) in limits {
+            lab.set(&[&format!("method={method}")]);
             let wrong = truth.score(&lab.mask()).wrong_percent;
             assert!(
                 wrong <= limit.parse().unwrap(),
@@ -77,6 +83,27 @@ fn hard_shadows_are_within_their_limits_on_every_view() {
                 view["view"]
             );
         }
+    }
+}
+
+#[test]
+#[ignore = "reads ../shared/data"]
+fn soft_shadows_are_within_their_limits() {
+    for view in views().into_iter().filter(|view| view["max_soft"] != "-") {
+        let (mut lab, truth) =
+            (lab(&view, &["sun.angle=2"]), truth(&format!("{}.soft", view["view"])));
+        let first = truth.score(&lab.mask()).rmse;
+        assert!(first <= view["max_soft"].parse().unwrap(), "{}: {first:.4}", view["view"]);
+        // The street's 32 frames would take minutes on a software driver.
+        let frames = if view["view"] == "shipyard-street" { 4 } else { 32 };
+        lab.set(&["method=vsm+exact+temporal"]);
+        (1..frames).for_each(|_| _ = lab.step());
+        let averaged = truth.score(&lab.mask()).rmse;
+        assert!(
+            averaged < 0.5 * view["eevee_soft"].parse::<f64>().unwrap(),
+            "{}: {averaged:.4}",
+            view["view"]
+        );
     }
 }
 

@@ -1,9 +1,9 @@
 //! Draws small scenes and holds their masks against the ray-traced reference.
 
 use glam::{DAffine3, DVec3, UVec2};
-use vsm::{Camera, Gpu, Instance, InstanceId, PageStats, ShadowMethod, Sun};
+use vsm::{Camera, Gpu, Instance, InstanceId, Lamp, LocalLight, PageStats, ShadowMethod, Sun};
 use vsm_analysis::{Mask, Session, Setup, metrics::Truth, reference::Tracer, settings::Layers};
-use vsm_render::Shot;
+use vsm_render::{LitLamp, Score, Shot};
 use vsm_scenes::{Scene, Shape, Surface};
 
 /// A shadow map may place an edge this many pixels off. Further from a true edge, it must be right.
@@ -45,6 +45,18 @@ pub fn cube() -> Shape {
     Shape::of(|shape| shape.block([-1.0, 0.0, -1.0], [1.0, 2.0, 1.0]))
 }
 
+/// A level rectangle.
+pub fn sheet(center: [f32; 3], half_width: f32, half_depth: f32) -> Shape {
+    Shape::of(|shape| {
+        shape.quad(center.into(), half_width * glam::Vec3::X, half_depth * glam::Vec3::Z)
+    })
+}
+
+/// The percentage of the pixels in which two masks differ by more than a half.
+pub fn disagreement(a: &Mask, b: &Mask) -> f64 {
+    Truth { mask: a.clone(), scored: vec![true; a.len()] }.score(b).wrong_percent
+}
+
 pub fn at(x: f64, y: f64, z: f64) -> DAffine3 {
     DAffine3::from_translation(DVec3::new(x, y, z))
 }
@@ -74,6 +86,29 @@ impl Lab {
         )
         .unwrap();
         Self { method: session.method().unwrap(), shot: session.setup.shot().unwrap(), session }
+    }
+
+    /// Makes the method anew, with these settings changed.
+    pub fn set(&mut self, assignments: &[&str]) -> &mut Self {
+        let mut layers = Layers::of(&self.session.setup.settings).unwrap();
+        assignments.iter().for_each(|assignment| layers.assign(assignment).unwrap());
+        self.session.setup.settings = layers.finish().unwrap();
+        self.method = self.session.method().unwrap();
+        self
+    }
+
+    /// No sun, and only these lamps.
+    pub fn lamps(&mut self, lights: &[LocalLight]) -> &mut Self {
+        let lit =
+            |&light| LitLamp { lamp: Lamp::Local(light), color: glam::Vec3::ONE, inner_angle: 0.0 };
+        (self.session.stage.world.lamps, self.shot.sun) = (lights.iter().map(lit).collect(), None);
+        self
+    }
+
+    /// Draws some frames, and scores the last.
+    pub fn score_after(&mut self, frames: u32) -> Score {
+        (1..frames).for_each(|_| _ = self.step());
+        self.truth().score(&self.mask())
     }
 
     pub fn scene(&mut self) -> &mut vsm::Scene {
@@ -153,7 +188,7 @@ impl Lab {
     }
 }
 
-fn shadowed_share(truth: &Truth) -> f64 {
+pub fn shadowed_share(truth: &Truth) -> f64 {
     let shadowed =
         truth.mask.iter().zip(&truth.scored).filter(|&(&value, &scored)| scored && value < 0.5);
     shadowed.count() as f64 / truth.scored.len() as f64

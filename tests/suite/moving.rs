@@ -230,6 +230,10 @@ fn the_built_in_scenes_animate_as_the_reference_does() {
         let own = &mut lab.session.setup.settings;
         (own.camera, own.sun.direction) = (Default::default(), None);
         lab.shot = lab.session.setup.shot().unwrap();
+        if lab.shot.sun.is_none() {
+            // One of the lamps that swing over the first road.
+            lab.shot.light = 215;
+        }
         let mut last = lab.mask();
         for time in [1.0, 1.3, 7.7] {
             lab.session.seek(time).unwrap();

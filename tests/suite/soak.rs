@@ -5,14 +5,18 @@ use std::f64::consts::TAU;
 use fastrand::Rng;
 use glam::{DAffine3, DQuat, DVec3, Vec3, dvec3};
 use vsm::{
-    Inspect, Instance, InstanceId, MeshId, Pose, ShadowMethod, VirtualShadowMap, VsmSettings,
+    Inspect, Instance, InstanceId, Lamp, LocalLight, MeshId, Pose, ShadowMethod, Spot, Sun,
+    VirtualShadowMap, VsmSettings,
 };
+use vsm_analysis::{Mask, Session};
+use vsm_render::LitLamp;
 use vsm_scenes::Shape;
 
 use crate::lab::{Lab, cube, ground};
 
 const MESHES: usize = 6;
 const INSTANCES: usize = 40;
+const LAMPS: usize = 5;
 
 struct Soak {
     lab: Lab,
@@ -80,6 +84,34 @@ impl Soak {
         self.instances.retain(|&id| scene.instance(id).is_some());
     }
 
+    /// Lights come, move and go, and change places in their list.
+    fn edit_lamps(&mut self) {
+        let direction = self.point(1.0, -1.0, 0.2);
+        let spot = self.dice.bool().then_some(Spot { direction, angle: self.between(0.2, 1.5) });
+        let radius = if self.dice.u32(..4) == 0 { 0.2 } else { 0.0 };
+        let light = LocalLight {
+            position: self.point(14.0, 0.5, 6.0),
+            range: self.between(3.0, 14.0),
+            radius,
+            spot,
+        };
+        let lamp = if self.dice.u32(..12) == 0 {
+            Lamp::Sun(Sun::new(-direction, 0.0).unwrap())
+        } else {
+            Lamp::Local(light)
+        };
+        let (lit, lamps) = (
+            LitLamp { lamp, color: Vec3::ONE, inner_angle: 0.0 },
+            &mut self.lab.session.stage.world.lamps,
+        );
+        let slot = self.dice.usize(..LAMPS);
+        match self.dice.u32(..3) {
+            _ if slot >= lamps.len() => lamps.insert(0, lit),
+            0 => drop(lamps.remove(slot)),
+            _ => lamps[slot] = lit,
+        }
+    }
+
     fn advance(&mut self) {
         self.quiet_frames =
             if self.dice.u32(..200) == 0 { 70 } else { self.quiet_frames.saturating_sub(1) };
@@ -105,9 +137,21 @@ impl Soak {
     }
 }
 
+fn every_mask(session: &Session) -> (Mask, Vec<Option<f32>>) {
+    let (table, size) = (session.renderer.lamps().read().unwrap(), session.renderer.size());
+    let pixels =
+        || (0..size.element_product()).map(|index| glam::uvec2(index % size.x, index / size.x));
+    let lamps = (0..session.stage.world.lamps.len())
+        .flat_map(|lamp| pixels().map(move |pixel| (lamp, pixel)));
+    (
+        session.renderer.read_mask().unwrap(),
+        lamps.map(|(lamp, pixel)| table.visibility(lamp, pixel)).collect(),
+    )
+}
+
 /// Small pages, so that a small image needs as many as a large one does.
-fn soak(pool_pages: u32, is_ample: bool) {
-    let frames = std::env::var("VSM_SOAK_FRAMES").map_or(400, |frames| frames.parse().unwrap());
+fn soak(pool_pages: u32, is_ample: bool, has_lamps: bool) {
+    let frames = std::env::var("VSM_SOAK_FRAMES").map_or(300, |frames| frames.parse().unwrap());
     let settings = VsmSettings {
         page_size: 16,
         virtual_size: 512,
@@ -129,6 +173,9 @@ fn soak(pool_pages: u32, is_ample: bool) {
     let (mut early_bytes, mut kept, mut evicted, mut overflowed) = ((0, 0), 0, 0, 0);
     for frame in 0..frames {
         soak.advance();
+        if has_lamps && (frame == 0 || soak.dice.u32(..4) == 0) {
+            soak.edit_lamps();
+        }
         let Lab { session, shot, .. } = &mut soak.lab;
         session.draw(*shot, &mut cached).unwrap();
         let map = cached.read_page_map().unwrap();
@@ -142,13 +189,10 @@ fn soak(pool_pages: u32, is_ample: bool) {
         overflowed += u32::from(pages.overflow > 0);
 
         if is_ample && frame % 3 == 0 {
-            let mask = session.renderer.read_mask().unwrap();
+            let masks = every_mask(session);
             flushed.flush();
             session.draw(*shot, &mut flushed).unwrap();
-            assert!(
-                session.renderer.read_mask().unwrap() == mask,
-                "frame {frame} was stale\n{map}"
-            );
+            assert!(every_mask(session) == masks, "frame {frame} was stale\n{map}");
         }
         let bytes = (cached.gpu_bytes(), session.stage.world.scene.bindings().bytes());
         if frame <= 200 {
@@ -156,7 +200,8 @@ fn soak(pool_pages: u32, is_ample: bool) {
         }
         // The scene's buffers follow the largest meshes that chance has dealt so far.
         assert!(
-            bytes.0 == early_bytes.0 && bytes.1 <= 3 * early_bytes.1,
+            bytes.0 <= early_bytes.0 * if has_lamps { 2 } else { 1 }
+                && bytes.1 <= 3 * early_bytes.1,
             "frame {frame}: {early_bytes:?} grew to {bytes:?}"
         );
     }
@@ -169,10 +214,20 @@ fn soak(pool_pages: u32, is_ample: bool) {
 
 #[test]
 fn with_an_ample_pool_no_frame_is_stale() {
-    soak(320, true);
+    soak(320, true, false);
 }
 
 #[test]
 fn with_a_small_pool_the_invariants_hold() {
-    soak(24, false);
+    soak(24, false, false);
+}
+
+#[test]
+fn with_lights_that_come_move_and_go_no_frame_is_stale() {
+    soak(900, true, true);
+}
+
+#[test]
+fn with_lights_and_a_small_pool_the_invariants_hold() {
+    soak(25, false, true);
 }

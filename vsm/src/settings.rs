@@ -40,6 +40,9 @@ pub struct VsmSettings {
     pub lod_bias: f64,
     /// Added to `lod_bias` for point and spot lights.
     pub local_lod_bias: f64,
+    /// Added to that in turn, as a pixel's distance from the camera goes from its light's range to
+    /// four times as much. By default 0 for up to 16 lamps, and 0.3 more for each doubling.
+    pub distant_lod_bias: Option<f64>,
     /// Whether pages are kept from frame to frame.
     pub cache: bool,
     /// Whether moving casters are cached apart from static ones.
@@ -61,6 +64,7 @@ impl Default for VsmSettings {
             pool_pages: None,
             lod_bias: 0.0,
             local_lod_bias: 0.0,
+            distant_lod_bias: None,
             cache: true,
             moving_layer: true,
             max_pages_per_frame: None,
@@ -91,6 +95,10 @@ impl VsmSettings {
             self.max_pages_per_frame != Some(0),
             "vsm.max_pages_per_frame must be at least 1",
         )?;
+        Error::require(
+            self.distant_lod_bias.is_none_or(|bias| (0.0..=8.0).contains(&bias)),
+            "vsm.distant_lod_bias must be from 0 to 8",
+        )?;
         Error::require(self.list_capacity != Some(0), "vsm.list_capacity must be at least 1")
     }
 
@@ -113,11 +121,17 @@ impl VsmSettings {
         // The constant part is for the partly used pages at each level's rim.
         let for_suns = suns * (pages_for(12.0, self.lod_bias) + 65536.0 / page_size);
         // The more local lights there are, the less of the image each is likely to reach.
-        let for_locals = pages_for(12.0 * locals.powf(0.2), self.lod_bias + self.local_lod_bias)
-            + 16384.0 * locals.sqrt() / page_size;
+        let for_locals = pages_for(12.0 * locals.powf(0.15), self.lod_bias + self.local_lod_bias)
+            + 12288.0 * locals.sqrt() / page_size;
         let most =
             PoolLayout::max_pages(gpu, self.page_size).saturating_sub(Self::fallback_pages(lamps));
         self.pool_pages.unwrap_or(((for_suns + for_locals) as u32).min(most))
+    }
+
+    /// Among many lamps, the distant ones would take most of the pages and serve few of the pixels.
+    pub(crate) fn distant_lod_bias_for(&self, lamps: &[Lamp]) -> f64 {
+        self.distant_lod_bias
+            .unwrap_or(0.3 * f64::from(lamps.len().next_power_of_two().ilog2().saturating_sub(4)))
     }
 
     /// The first sun has one, and so has each lamp that there is room for.

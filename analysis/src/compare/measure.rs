@@ -236,8 +236,13 @@ impl Trial {
     fn run(&mut self, outcome: &mut Outcome) -> Result<(RgbImage, Visibility)> {
         let (mut first, mut last_errors, mut changes) = (None, Vec::new(), Vec::new());
         let (method, width) = (self.session.setup.settings.method, self.session.setup.size().x);
-        let run =
-            bench::run(&mut self.session, method, self.motion, self.frames, |frame, session| {
+        let run = bench::run(
+            &mut self.session,
+            method,
+            self.motion,
+            self.frames,
+            false,
+            &mut |frame, session| {
                 let Some(traced) = self.traced.get(&frame) else { return Ok(()) };
                 let found = read_back(session, &traced.truth)?;
                 let difference =
@@ -260,7 +265,8 @@ impl Trial {
                     first = Some((session.renderer.read_picture()?.convert(), found));
                 }
                 Ok(())
-            })?;
+            },
+        )?;
         outcome.flicker = (!changes.is_empty())
             .then(|| changes.iter().copied().map(f64::from).sum::<f64>() / changes.len() as f64);
         (outcome.shadow_ms, outcome.shadow_ms_p99) =

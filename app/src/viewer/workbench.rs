@@ -273,7 +273,7 @@ impl Workbench {
                 .filter(|_| wanted.is_some())
                 .map(|(_, method)| &mut **method as _),
             wipe: if needs_reference { f64::from(self.shows_reference) } else { self.wipe },
-            always_redraws: false,
+            ..Look::default()
         };
         let Session { stage, renderer, .. } = &mut self.session;
         renderer.draw(&mut stage.world, self.shot, &mut *self.method, look)?;

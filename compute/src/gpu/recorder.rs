@@ -49,6 +49,12 @@ impl<'a> Recorder<'a> {
             .time(name, self.encoder, |encoder, timers| work(&mut Recorder { encoder, timers }))
     }
 
+    /// The same encoder, with no timers. A timer makes the GPU wait for the work before it, so
+    /// those of a span's stages add to the span's own time.
+    pub fn untimed(&mut self) -> Recorder<'_> {
+        Recorder::new(self.encoder, None)
+    }
+
     /// Opens a compute pass whose kernels find their resources in `sets`.
     pub fn compute<'b>(&'b mut self, sets: &'b [&'b Bindings]) -> ComputePass<'b> {
         ComputePass {

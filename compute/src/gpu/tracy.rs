@@ -2,7 +2,7 @@
 //! the program has started the client.
 
 pub(super) use backend::GpuTimeline;
-pub use backend::{Zone, frame_mark, plot, zone};
+pub use backend::{Zone, frame_mark, is_running, plot, zone};
 
 #[cfg(feature = "tracy")]
 mod backend {
@@ -35,6 +35,11 @@ mod backend {
             let entry = names.get_or_insert_default().entry(name);
             client.plot(*entry.or_insert_with(|| PlotName::new_leak(name.to_owned())), value);
         }
+    }
+
+    /// Whether the program has started the client.
+    pub fn is_running() -> bool {
+        Client::is_running()
     }
 
     /// Ends a frame.
@@ -101,6 +106,11 @@ mod backend {
 
     /// Adds a point to a plot.
     pub fn plot(_name: &'static str, _value: f64) {}
+
+    /// Whether the program has started the client.
+    pub fn is_running() -> bool {
+        false
+    }
 
     /// Ends a frame.
     pub fn frame_mark() {}

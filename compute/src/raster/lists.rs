@@ -68,7 +68,7 @@ impl WorkLists {
                 one_in(if layout.has_perspective { 256 } else { 1024 }),
             )?,
             clusters: List::new(gpu, "visible_clusters", one_in(128))?,
-            large_triangles: List::new(gpu, "large_triangles", one_in(512))?,
+            large_triangles: List::new(gpu, "large_triangles", one_in(512).min(1 << 16))?,
             strips: List::new(gpu, "strips", one_in(64))?,
             is_fixed: layout.list_capacity.is_some(),
             uploaded: RasterSetup::default(),

@@ -21,6 +21,8 @@ struct LampMap {
     is_cube: u32,
     finest_focal: f32,
     fallback_focal: f32,
+    // The octaves by which texels grow as the pixel's distance goes from the lamp's range to four times it.
+    distant_bias: f32,
     // For a sun, the greatest z of any caster.
     top: f32,
 }
@@ -58,7 +60,8 @@ fn lamp_view(lighting: Lighting, map: LampMap, doubt: f32) -> u32 {
     }
     let offset = lighting.surface.position - lighting.lamp.position;
     let face = select(0, face_toward(offset, doubt), map.is_cube != 0);
-    let wanted_focal = in_lamp_view(lighting, map, face, offset).z / (map.ring.scale * distance);
+    let coarsening = exp2(map.distant_bias * saturate(0.5 * log2(distance / lighting.lamp.range)));
+    let wanted_focal = in_lamp_view(lighting, map, face, offset).z / (map.ring.scale * distance * coarsening);
     let mip = select(clamp(exponent_of(map.finest_focal / wanted_focal), 0, map.ring.count - 1), map.ring.count, wanted_focal <= map.fallback_focal);
     return map.first_view + u32(mip) * CUBE_FACES + face;
 }

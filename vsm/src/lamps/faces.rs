@@ -30,6 +30,10 @@ impl Faces {
         }
     }
 
+    pub fn is_soft(&self) -> bool {
+        self.light.radius > 0.0
+    }
+
     /// As the shaders' `in_lamp_view` turns vectors.
     fn face_from_world(&self, face: u32) -> DMat3 {
         if self.count == 1 {

@@ -16,8 +16,10 @@ use crate::{
     levels::{Levels, Projection, VIEW_COUNT},
 };
 
-/// A map looks past its face by this share of its size on each side, which holds any filter.
-const MARGIN: f64 = 0.125;
+/// A map looks past its face by this share of its size on each side, if its light has a size.
+const PENUMBRA_MARGIN: f64 = 0.125;
+/// If not, by this many texels of its last mip, which holds every filter of a fixed width.
+const FILTER_MARGIN: f64 = 3.0;
 /// The smallest table there is.
 const LEAST_SHIFT: u32 = 3;
 
@@ -52,6 +54,12 @@ fn mip_count(settings: &VsmSettings) -> u32 {
     settings.table_size().ilog2() + 1
 }
 
+/// In texels, for a map of `size`.
+fn margin(settings: &VsmSettings, faces: &Faces, size: u32) -> f64 {
+    let share = FILTER_MARGIN / f64::from(size.min(settings.page_size));
+    share.clamp(if faces.is_soft() { PENUMBRA_MARGIN } else { 0.0 }, 0.25) * f64::from(size)
+}
+
 fn footprint(settings: &VsmSettings, frame: &Frame) -> f64 {
     frame.camera.footprint(frame.size()) * (settings.lod_bias + settings.local_lod_bias).exp2()
 }
@@ -64,7 +72,7 @@ impl Need {
         };
         let (mips, finest) = (
             mip_count(settings),
-            faces.focal(settings.virtual_size, MARGIN * f64::from(settings.virtual_size)),
+            faces.focal(settings.virtual_size, margin(settings, &faces, settings.virtual_size)),
         );
         let scale = f64::from(finest) * footprint(settings, frame);
         // The shaders round in their own way.
@@ -253,10 +261,11 @@ impl LampViews {
         let first = VIEW_COUNT + place as u32 * size;
         // The fallback has all of a cube's faces in one page, three abreast.
         let cell = if faces.count == 1 { settings.page_size } else { settings.page_size / 3 };
-        let focal = |size: u32| faces.focal(size, MARGIN * f64::from(size));
+        let focal = |size: u32| faces.focal(size, margin(settings, faces, size));
         let mut map = LampMap {
             finest_focal: focal(settings.virtual_size),
             fallback_focal: focal(cell),
+            distant_bias: settings.distant_lod_bias_for(frame.lamps.lamps()) as f32,
             ..faces.lamp_map(first)
         };
         (map.ring.scale, map.ring.count) = (footprint(settings, frame) as f32, mips as i32);
@@ -272,7 +281,8 @@ impl LampViews {
                 true => (IVec2::new(face as i32 % 3, face as i32 / 3) * cell as i32, cell),
                 false => (IVec2::ZERO, settings.virtual_size >> mip),
             };
-            let (mut view, mut level) = faces.map(face, corner, texels, MARGIN * f64::from(texels));
+            let (mut view, mut level) =
+                faces.map(face, corner, texels, margin(settings, faces, texels));
             let table =
                 block.tables[if is_fallback { mips * CUBE_FACES } else { index } as usize].as_ref();
             if let Some(table) = table.filter(|_| face < faces.count) {

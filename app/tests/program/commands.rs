@@ -1,31 +1,10 @@
-//! The program, run as its users run it.
+//! `render`, `info` and `bench`.
 
-use std::{
-    fs,
-    path::Path,
-    process::{Command, Output},
-};
+use std::{fs, process::Command};
 
 use serde_json::Value;
 
-fn vsm(folder: &Path, arguments: &str) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_vsm"))
-        .current_dir(folder)
-        .args(arguments.split(' '))
-        .output()
-        .unwrap()
-}
-
-#[track_caller]
-fn succeed(folder: &Path, arguments: &str) -> String {
-    let output = vsm(folder, arguments);
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
-fn json(path: &Path) -> Value {
-    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
-}
+use crate::{json, succeed, vsm};
 
 #[test]
 fn render_names_its_picture_after_the_scene() {
@@ -154,6 +133,16 @@ fn bad_input_gets_one_line_and_damages_nothing() {
         ("fair --set animation=waltz", "no animation `waltz`"),
         ("fair --config bad.toml", "bad.toml: line 2"),
         ("fair --method blur", "unknown method `blur`"),
+        ("fair --method planar+pcss", "vsm and csm take the filters"),
+        ("fair --show cascades", "`vsm` has no view `cascades`"),
+        ("fair --set csm.cascades=9", "csm.cascades"),
+        ("fair --set plane.node=floor", "no node `floor`"),
+        ("fair --method baked --set baked.file=cut.glb", "cut.glb"),
+        ("fair --motion path", "needs a `path`"),
+        ("fair --mask-light 1", "there is no light 1"),
+        ("fair --light-radius -1", "light_radius"),
+        ("fair --set lights=[{range=0}]", "light 1: a light's range"),
+        ("fair --shaders nowhere", "nowhere"),
         ("fair --sun 0,0,0", "sun's direction"),
         ("fair --sun 1,2", "three numbers"),
         ("fair --sun-angle -1", "sun's angle"),
@@ -182,4 +171,43 @@ fn with_no_adapter_it_says_what_to_install() {
     let output = command.env("WGPU_BACKEND", "metal").args(["bench", "fair"]).output().unwrap();
     assert!(!output.status.success());
     assert!(String::from_utf8(output.stderr).unwrap().contains("mesa-vulkan-drivers"));
+}
+
+#[test]
+fn shaders_are_taken_from_a_folder_and_a_broken_one_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = format!("{}/.", vsm_shaders::reload::SOURCE_FOLDER);
+    assert!(
+        Command::new("cp")
+            .args(["-r", &source])
+            .arg(folder.path().join("wesl"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let (file, arguments) = (
+        folder.path().join("wesl/shadow/project.wesl"),
+        "render fair --size 32x32 --sun-angle 0 --mask m.png --shaders wesl",
+    );
+    let text = fs::read_to_string(&file).unwrap();
+    fs::write(
+        &file,
+        text.replace("vec4f(visibility_at(pixel.xy))", "vec4f(0 * visibility_at(pixel.xy))"),
+    )
+    .unwrap();
+    succeed(folder.path(), arguments);
+    assert!(
+        image::open(folder.path().join("m.png"))
+            .unwrap()
+            .into_luma8()
+            .iter()
+            .all(|&value| value == 0)
+    );
+    for (broken, cause) in [
+        (text.replace("fn project", "fn project oops"), "project.wesl"),
+        (text.replace("PIXEL_GROUP, PIXEL_GROUP)", "1, 1)"), "takes a rebuild"),
+    ] {
+        fs::write(&file, broken).unwrap();
+        assert!(String::from_utf8(vsm(folder.path(), arguments).stderr).unwrap().contains(cause));
+    }
 }
