@@ -1,6 +1,6 @@
 //! The graphics device, set to fail with a message.
 
-use std::{path::Path, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use anyhow::{Error, Result};
 use vsm::Gpu;
@@ -13,7 +13,12 @@ pub fn headless(shaders: Option<&Path>) -> Result<Gpu> {
 /// Has the device compile the shaders in a folder, if one is given.
 pub fn with_shaders(gpu: Gpu, folder: Option<&Path>) -> Result<Gpu> {
     let sources = folder.map(vsm_shaders::reload::link_sources).transpose().map_err(Error::msg)?;
-    Ok(gpu.with_shaders(sources.unwrap_or_default()))
+    Ok(with_sources(&gpu, sources.unwrap_or_default()))
+}
+
+pub fn with_sources(gpu: &Gpu, sources: BTreeMap<String, String>) -> Gpu {
+    // SAFETY: they are the user's own edit of this program, trusted as a rebuild would trust them.
+    unsafe { gpu.with_shaders(sources) }
 }
 
 /// A lost device or a failed allocation cannot be drawn around. Left alone, wgpu would panic.

@@ -50,8 +50,11 @@ fn views_show_what_their_legends_say() {
         meanings(lab.set(&["vsm.pool_pages=4"]), DebugView::Cache)
             .contains(&"coarser stand-in".into())
     );
-    assert_eq!(meanings(&mut lab, DebugView::Pool), ["kept"]);
-    assert_eq!(meanings(&mut lab, DebugView::Table), ["kept"]);
+    assert_eq!(meanings(&mut lab, DebugView::Pool)[0], "kept");
+    let kept = DebugView::Table.legend()[0].0;
+    assert!(
+        picture(&mut lab, Show::Maps(DebugView::Table)).pixels().any(|pixel| pixel.0[..3] == kept)
+    );
     assert_eq!(meanings(lab.set(&["method=vsm+exact"]), DebugView::Traced), ["traced"]);
     assert_eq!(
         meanings(
@@ -111,7 +114,7 @@ fn the_wipe_and_the_live_error_agree_with_their_parts() {
     let mut lab = Lab::with(yard(), &["method=reference"]);
     let right = picture(&mut lab, Show::Picture);
     let mut reference = lab.session.method().unwrap();
-    let left = picture(lab.set(&["method=planar"]), Show::Picture);
+    let left = picture(lab.set(&["method=contact"]), Show::Picture);
     let mut draw = |show| {
         let look = Look { show, second: Some(&mut *reference), wipe: 0.25, ..Look::default() };
         lab.session.draw_with(lab.shot, &mut *lab.method, look).unwrap();

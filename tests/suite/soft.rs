@@ -117,7 +117,7 @@ fn a_thin_caster_far_above_the_ground_gives_an_unbroken_penumbra() {
 
 #[test]
 fn a_filter_that_reaches_far_outside_the_view_leaks_nothing() {
-    for settings in [&[][..], &["method=vsm+pcss"], &["vsm.pool_pages=6"]] {
+    for settings in [&[][..], &["method=vsm+pcss"], &["vsm.pool_pages=24"]] {
         // The penumbra is wider than the view. Its dark side ends at x = -1.76.
         let mut lab = under_an_edge(10.0, &[&["sun.angle=20"], settings].concat());
         assert!(

@@ -187,7 +187,7 @@ impl Workbench {
         match self.shaders.as_mut().and_then(ShaderWatch::news) {
             Some(Ok(edit)) => self.attempt(|bench| {
                 let session = &mut bench.session;
-                session.gpu = session.gpu.with_shaders(edit.sources);
+                session.gpu = crate::device::with_sources(&session.gpu, edit.sources);
                 session.renderer.reload(&session.gpu)?;
                 if edit.touches_scene {
                     session.stage = Stage::new(

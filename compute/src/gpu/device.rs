@@ -41,8 +41,12 @@ impl Gpu {
 
     /// The same device, compiling programs from `sources`. Those must bind what the built-in
     /// programs of their names do.
+    ///
+    /// # Safety
+    /// They are compiled as the built-in ones are, so that their times compare. So their loops
+    /// must end, and none may divide by zero.
     #[must_use]
-    pub fn with_shaders(&self, sources: BTreeMap<String, String>) -> Self {
+    pub unsafe fn with_shaders(&self, sources: BTreeMap<String, String>) -> Self {
         Self { sources: Arc::new(sources), ..self.clone() }
     }
 
@@ -109,14 +113,11 @@ impl Gpu {
 
     /// Compiles one of this project's programs.
     pub fn shader(&self, program: &Program) -> wgpu::ShaderModule {
-        let edited = self.sources.get(program.name).filter(|source| *source != program.source);
+        let source = self.sources.get(program.name).map_or(program.source, String::as_str);
         let descriptor = wgpu::ShaderModuleDescriptor {
             label: Some(program.name),
-            source: wgpu::ShaderSource::Wgsl(edited.map_or(program.source, String::as_str).into()),
+            source: wgpu::ShaderSource::Wgsl(source.into()),
         };
-        if edited.is_some() {
-            return self.device.create_shader_module(descriptor);
-        }
         let checks = wgpu::ShaderRuntimeChecks {
             force_loop_bounding: false,
             int_div_checks: false,

@@ -17,7 +17,7 @@ const FAR_END: f64 = -420.0;
 
 pub fn avenue() -> Scene {
     let (mut scene, mut dice) = (Scene::default(), Dice::new(7));
-    scene.stage(dvec3(-5.4, 1.75, 9.0), dvec3(-1.5, 1.3, -12.0), 55.0, dvec3(-0.66, 0.6, 0.2));
+    scene.stage(dvec3(-4.9, 2.1, 4.0), dvec3(-3.0, 0.9, -12.0), 58.0, dvec3(-0.72, 0.62, -0.12));
     scene.add(paving(), DAffine3::IDENTITY);
     furnish(&mut scene);
     plant(&mut scene, &mut dice);

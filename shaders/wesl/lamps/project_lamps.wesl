@@ -26,7 +26,7 @@ fn project_lamps(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
         let receiver = lamp_receiver(lighting, map, view);
         if CLASSIFIES {
             let verdict = verdict_at(receiver, view);
-            visibility = select(UNDECIDED, verdict.value, verdict.is_sure);
+            visibility = select(UNDECIDED, verdict.visibility, verdict.is_sure);
         } else {
             visibility = visibility_in(view, receiver, pixel_in(pair, lane));
         }

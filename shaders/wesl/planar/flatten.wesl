@@ -80,7 +80,7 @@ fn blend_shadow(in: FlatVaryings) -> @location(0) vec4f {
     let surface = vec4f(light_position(vec2f(pixel), depth), 1);
     // The camera's own rasteriser moves a vertex by a part of a pixel.
     let lift = planar.lift + 0.05 * frame.footprint * length(surface.xyz);
-    if depth == frame.sky_depth || abs(dot(planar.plane, surface)) > lift || in.cutout_height.w <= lift {
+    if depth == frame.sky_depth || abs(dot(planar.plane, surface)) > lift || in.cutout_height.w <= planar.lift {
         discard;
     }
     if in.alpha_map != NONE && sample_alpha(open_alpha_map(in.alpha_map), in.cutout_height.xy) * in.cutout_height.z < in.cutoff {

@@ -29,7 +29,7 @@ fn classify(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_
             let receiver = receiver_at(id.xy, depth);
             verdict = verdict_at(receiver, wanted_view(receiver.position));
         }
-        textureStore(mask, id.xy, vec4f(verdict.value));
+        textureStore(mask, id.xy, vec4f(verdict.visibility));
     }
     // A tile's pixels stay together in the queue, so that neighbouring rays take the same way.
     var place = 0u;

@@ -9,9 +9,11 @@ import package::raster::{
 import package::shadow::receiver::Receiver;
 
 // In texels. The first covers the way a faceted surface bends within a texel. The second, times the
-// slope, covers the rounding of the camera's depth and normal.
+// slope, covers the rounding of the camera's depth. The third, times the slope squared, covers that
+// of a 16-bit normal, and matters only where the light all but grazes the surface.
 const BIAS_CONSTANT: f32 = 0.6;
-const BIAS_SLOPE: f32 = 0.03;
+const BIAS_SLOPE: f32 = 0.025;
+const BIAS_GRAZING: f32 = 5e-4;
 
 var<storage> page_table: array<u32>;
 
@@ -91,6 +93,10 @@ fn height_of(site: Site, key: u32) -> f32 {
     return select((key_depth(key) - site.position.z) * site.depth_scale, -1.0, key == 0);
 }
 
+fn tap_of(site: Site, texel: vec2i, key: u32) -> Tap {
+    return Tap(height_of(site, key), dot(site.slope, vec2f(texel) - site.position.xy));
+}
+
 fn tap_texel(site: Site, wanted: vec2i) -> Tap {
     var texel = wanted;
     var entry = site.entry;
@@ -102,8 +108,34 @@ fn tap_texel(site: Site, wanted: vec2i) -> Tap {
             texel = clamp(texel, site.page << vec2u(PAGE_SHIFT), ((site.page + 1) << vec2u(PAGE_SHIFT)) - 1);
         }
     }
-    let key = key_in_page(entry, texel);
-    return Tap(height_of(site, key), dot(site.slope, vec2f(texel) - site.position.xy));
+    return tap_of(site, texel, key_in_page(entry, texel));
+}
+
+// A square of up to 3×3 texels, row by row. Nearly always it lies within the receiver's page, and
+// then no load waits for a branch.
+fn tap_square(site: Site, first: vec2i, side: i32) -> array<Tap, 9> {
+    var taps: array<Tap, 9>;
+    if any(vec2u(first - (site.page << vec2u(PAGE_SHIFT))) > vec2u((1u << PAGE_SHIFT) - u32(side))) {
+        for (var i = 0; i < side * side; i++) {
+            taps[i] = tap_texel(site, first + vec2i(i % side, i / side));
+        }
+        return taps;
+    }
+    var keys: array<u32, 9>;
+    let start = texel_address(base_of(site.entry), first);
+    for (var i = 0; i < side * side; i++) {
+        keys[i] = load_texel(start + u32(((i / side) << PAGE_SHIFT) + i % side));
+    }
+    if moving_of(site.entry) != 0 {
+        let moving_start = texel_address(moving_of(site.entry), first);
+        for (var i = 0; i < side * side; i++) {
+            keys[i] = max(keys[i], load_texel(moving_start + u32(((i / side) << PAGE_SHIFT) + i % side)));
+        }
+    }
+    for (var i = 0; i < side * side; i++) {
+        taps[i] = tap_of(site, first + vec2i(i % side, i / side), keys[i]);
+    }
+    return taps;
 }
 
 fn tap_nearest(site: Site, offset: vec2f) -> Tap {
@@ -111,7 +143,8 @@ fn tap_nearest(site: Site, offset: vec2f) -> Tap {
 }
 
 fn bias_at(site: Site) -> f32 {
-    return BIAS_CONSTANT + BIAS_SLOPE * (abs(site.slope.x) + abs(site.slope.y));
+    let slope = abs(site.slope.x) + abs(site.slope.y);
+    return BIAS_CONSTANT + (BIAS_SLOPE + BIAS_GRAZING * slope) * slope;
 }
 
 // A texel shadows the receiver if it is above both the receiver and the receiver's plane.
@@ -139,10 +172,10 @@ fn weigh(site: Site, tap: Tap) -> vec2f {
 // The four texels around a point, weighed bilinearly.
 fn weigh_bilinear(site: Site, offset: vec2f) -> vec2f {
     let at = site.position.xy + offset;
-    let first = vec2i(floor(at));
+    let taps = tap_square(site, vec2i(floor(at)), 2);
     let weight = fract(at);
-    let top = mix(weigh(site, tap_texel(site, first)), weigh(site, tap_texel(site, first + vec2i(1, 0))), weight.x);
-    let bottom = mix(weigh(site, tap_texel(site, first + vec2i(0, 1))), weigh(site, tap_texel(site, first + 1)), weight.x);
+    let top = mix(weigh(site, taps[0]), weigh(site, taps[1]), weight.x);
+    let bottom = mix(weigh(site, taps[2]), weigh(site, taps[3]), weight.x);
     return mix(top, bottom, weight.y);
 }
 

@@ -27,7 +27,7 @@ var camera_normals: texture_2d<f32>;
 const PIXEL_GROUP: u32 = 16;
 
 // The cosine under which a receiver's slope stops growing.
-const GRAZING: f32 = 0.02;
+const GRAZING: f32 = 1e-6;
 
 struct Receiver {
     position: vec3f,

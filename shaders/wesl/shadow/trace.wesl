@@ -12,12 +12,12 @@ const TRACE_GROUP: u32 = 64;
 const TRACE_TILE: u32 = 8;
 
 override RAYS_PER_PIXEL: u32;
-// A queued pixel's place in the mask holds how far its rays need to go.
+// Whether to trace only what the maps were unsure of.
 override IS_QUEUED: bool;
 
 var<storage> ray_queue: FilledQueue;
 var<storage> queued_pixels: array<u32>;
-var mask: texture_storage_2d<r32float, read_write>;
+var mask: texture_storage_2d<r32float, write>;
 
 var<workgroup> lit_rays: array<atomic<u32>, TRACE_GROUP>;
 
@@ -39,12 +39,8 @@ fn sees_light(pixel: vec2u, ray: u32) -> bool {
     }
     let receiver = receiver_at(pixel, depth);
     let direction = vec3f(frame.spread * disc_point(ray, RAYS_PER_PIXEL, pixel_noise(pixel)), 1);
-    var end = 1e30;
-    if IS_QUEUED {
-        end = textureLoad(mask, pixel).x;
-    }
     let to_world = transpose(frame.light_from_world);
-    return is_clear(to_world * receiver.position, to_world * receiver.normal, to_world * direction, end);
+    return is_clear(to_world * receiver.position, to_world * receiver.normal, to_world * direction, 1e30);
 }
 
 @compute @workgroup_size(TRACE_GROUP)

@@ -1,10 +1,9 @@
 // Whether the pages are sure of a pixel's shadow, or a ray must decide.
 
 import package::geometry::grid::NONE;
-import package::pages::table::levels;
 import package::shadow::{
     cone::find_cone,
-    lookup::{Site, bias_at, blocks, find_site, tap_nearest},
+    lookup::{Site, bias_at, blocks, find_site, tap_square},
     receiver::Receiver,
 };
 
@@ -15,24 +14,19 @@ override HAS_PENUMBRA: bool;
 
 struct Verdict {
     is_sure: bool,
-    // If it is sure, the visibility. If not, the height in world units above which there is nothing.
-    value: f32,
+    visibility: f32,
 }
 
 fn verdict_of_texels(site: Site) -> Verdict {
     var blockers = 0u;
     var doubtful = 0u;
-    var highest = 0.0;
+    var taps = tap_square(site, vec2i(floor(site.position.xy - 0.5)), 3);
     for (var i = 0; i < 9; i++) {
-        let tap = tap_nearest(site, vec2f(vec2i(i % 3, i / 3) - 1));
+        let tap = taps[i];
         blockers += u32(blocks(site, tap));
         doubtful += u32(tap.height > max(tap.rise, 0) + OWN_SURFACE * bias_at(site));
-        highest = max(highest, tap.height);
     }
-    if blockers == 9 || doubtful == 0 {
-        return Verdict(true, f32(blockers == 0));
-    }
-    return Verdict(false, (1.25 * highest + 8) / levels[site.view].texels_per_unit);
+    return Verdict(blockers == 9 || doubtful == 0, f32(blockers == 0));
 }
 
 fn verdict_at(receiver: Receiver, view: u32) -> Verdict {
@@ -48,7 +42,7 @@ fn verdict_at(receiver: Receiver, view: u32) -> Verdict {
         if cone.is_covered {
             return Verdict(true, 0);
         } else if cone.radius > 0 {
-            return Verdict(false, 1e30);
+            return Verdict(false, 0);
         }
     }
     return verdict_of_texels(site);
