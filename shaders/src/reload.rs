@@ -11,7 +11,10 @@ pub const SOURCE_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/wesl");
 /// program no longer fits the Rust that was built for it.
 pub fn link_sources(folder: &Path) -> Result<BTreeMap<String, String>, String> {
     let mut sources = BTreeMap::new();
-    for linked in link::link_all(folder)? {
+    // The linker colours its messages for a terminal.
+    for linked in
+        link::link_all(folder).map_err(|error| anstream::adapter::strip_str(&error).to_string())?
+    {
         let built = programs::ALL.iter().find(|program| program.name == linked.name);
         if built.is_some_and(|built| built.interface != linked.interface()) {
             return Err(format!(

@@ -83,8 +83,18 @@ pub fn take_keys_and_drops(ui: &egui::Ui, bench: &mut Workbench) {
     for file in ui.input(|input| input.raw.dropped_files.clone()) {
         bench.attempt(|bench| open(bench, file.path()));
     }
-    for (action, key, _) in KEYS {
-        if !ui.ctx().text_edit_focused() && ui.input_mut(|input| input.consume_shortcut(&key)) {
+    if ui.ctx().text_edit_focused() {
+        return;
+    }
+    // In their order, since a slow frame may bring several.
+    for event in ui.input(|input| input.events.clone()) {
+        let egui::Event::Key { key, modifiers, pressed: true, repeat: false, .. } = event else {
+            continue;
+        };
+        let is_meant = |shortcut: &KeyboardShortcut| {
+            shortcut.logical_key == key && modifiers.matches_logically(shortcut.modifiers)
+        };
+        if let Some((action, ..)) = KEYS.iter().find(|row| is_meant(&row.1)) {
             bench.attempt(|bench| action.run(bench));
         }
     }

@@ -17,7 +17,7 @@ const MOVES: [(Key, DVec3); 6] = [
 /// Just short of straight up, where a heading would be lost.
 const STEEPEST: f64 = 1.57;
 /// Points of scrolling that double the speed, or halve the distance.
-const SCROLL_PER_OCTAVE: f64 = 160.0;
+const SCROLL_PER_OCTAVE: f64 = 400.0;
 
 pub struct Navigator {
     /// Whether dragging circles the target. If not, it turns the camera on the spot.
