@@ -151,8 +151,7 @@ fn every_mask(session: &Session) -> (Mask, Vec<Option<f32>>) {
 
 /// Small pages, so that a small image needs as many as a large one does.
 fn soak(pool_pages: u32, is_ample: bool, has_lamps: bool) {
-    let frames = std::env::var("VSM_SOAK_FRAMES")
-        .map_or(if has_lamps { 240 } else { 400 }, |frames| frames.parse().unwrap());
+    let frames = std::env::var("VSM_SOAK_FRAMES").map_or(300, |frames| frames.parse().unwrap());
     let settings = VsmSettings {
         page_size: 16,
         virtual_size: 512,

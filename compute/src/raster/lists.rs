@@ -2,8 +2,8 @@
 
 use bytemuck::Pod;
 use vsm_shaders::{
-    constants::{GRID_WIDTH, STRIP_NUMBER_BITS},
-    types::{LargeTriangle, Queue, RasterSetup, VisibleCluster, VisiblePart},
+    constants::{GRID_WIDTH, STRIP_NUMBER_BITS, STRIPS_PER_SLOT},
+    types::{LargeDemand, LargeTriangle, Queue, RasterSetup, VisibleCluster, VisiblePart},
 };
 
 pub use vsm_shaders::types::RasterDemand;
@@ -16,8 +16,8 @@ use crate::{
 
 /// The most workgroups that a grid can have.
 const MAX_GROUPS: u32 = GRID_WIDTH * u16::MAX as u32;
-/// A strip names its triangle in the bits that its own number leaves, and all ones means none.
-const MAX_LARGE_TRIANGLES: u32 = (1 << (u32::BITS - STRIP_NUMBER_BITS)) - 1;
+/// A strip names its triangle in the bits that its own number leaves.
+const MAX_LARGE_TRIANGLES: u32 = 1 << (u32::BITS - STRIP_NUMBER_BITS);
 
 /// Indirect arguments, each with the length of its list.
 pub(super) struct Queues {
@@ -40,7 +40,7 @@ pub(super) struct WorkLists {
 
 impl WorkLists {
     pub fn new(gpu: &Gpu, layout: RasterLayout, bindings: &mut Bindings) -> Result<Self> {
-        bindings.create::<RasterSetup>(gpu, "raster_setup", 1)?.create::<u32>(
+        bindings.create::<RasterSetup>(gpu, "raster_setup", 1)?.create::<LargeDemand>(
             gpu,
             "large_demand",
             1,
@@ -69,7 +69,7 @@ impl WorkLists {
             )?,
             clusters: List::new(gpu, "visible_clusters", one_in(128))?,
             large_triangles: List::new(gpu, "large_triangles", one_in(512).min(1 << 16))?,
-            strips: List::new(gpu, "strips", one_in(64))?,
+            strips: List::new(gpu, "strips", 1)?,
             is_fixed: layout.list_capacity.is_some(),
             uploaded: RasterSetup::default(),
         })
@@ -104,13 +104,14 @@ impl WorkLists {
                 &mut self.large_triangles,
                 &self.gpu,
                 self.is_fixed,
-                demand.large_triangles,
+                // A quarter of the list is a reserve.
+                demand.large_triangles.saturating_add(demand.large_triangles / 3),
                 MAX_LARGE_TRIANGLES,
             )?,
-            strips: fit(&mut self.strips, &self.gpu, self.is_fixed, demand.strips, MAX_GROUPS)?,
         };
         if setup != self.uploaded {
             self.uploaded = setup;
+            self.strips.reserve(&self.gpu, setup.large_triangles * STRIPS_PER_SLOT)?;
             uploader.write(encoder, bindings.buffer("raster_setup"), &[setup]);
             self.parts.bind(bindings);
             self.clusters.bind(bindings);

@@ -5,7 +5,7 @@ import package::geometry::{grid::{NONE, rows_after_append}, scene::{CLUSTER_SIZE
 import package::raster::{
     clip::{Polygon, clip_triangle, needs_clipping, project_corner},
     dirty::{dirty_texels, touches_dirty},
-    queues::{large_demand, raster_setup, strip_queue},
+    queues::{STRIPS_PER_SLOT, large_demand, raster_setup, strip_queue},
     setup::{
         Planes, blank_triangle, corner_of, left_to_right, parallel_planes, perspective_planes, twice_area_of, vertices_of,
     },
@@ -18,6 +18,8 @@ import package::raster::{
 
 // The most columns plus texels that one lane draws by itself.
 const SMALL_COST: f32 = 32;
+// The most that a lane draws by itself while the list of large triangles has its reserve.
+const TOLERABLE_COST: f32 = 1024;
 const STRIP_ROWS: u32 = 64;
 // Strips get taller past this count, since one lane writes them all to the queue.
 const STRIP_BUDGET: u32 = 512;
@@ -115,8 +117,9 @@ fn draw_triangle(blank: Triangle, points: mat3x2f, bounds: Rect, planes: Planes,
     triangle.nearest_depth = planes.nearest_depth;
     triangle.bounds = bounds;
     let twice_area = abs(twice_area_of(points[0], points[1], points[2]));
-    if long.x + 0.5 * twice_area > SMALL_COST {
-        if !touches_dirty(view, triangle.layer_shift / 16, bounds) || queue_strips(triangle, planes.cutout, twice_area / long.x) {
+    let cost = long.x + 0.5 * twice_area;
+    if cost > SMALL_COST {
+        if !touches_dirty(view, triangle.layer_shift / 16, bounds) || queue_strips(triangle, planes.cutout, twice_area / long.x, cost) {
             return;
         }
     }
@@ -126,32 +129,47 @@ fn draw_triangle(blank: Triangle, points: mat3x2f, bounds: Rect, planes: Planes,
     }
 }
 
-// False if a list is full. The caller then draws the triangle itself, which is slow but right.
-fn queue_strips(whole: Triangle, cutout: CutoutPlanes, tallest_column: f32) -> bool {
-    let slot = atomicAdd(&large_demand, 1);
+// The first of `count` slots, or NONE. The last quarter of the list is reserved for triangles that
+// one lane must not draw: that stalls a GPU, and software drivers break off such long loops.
+fn take_slots(count: u32, cost: f32) -> u32 {
+    let reserve = raster_setup.large_triangles - raster_setup.large_triangles / 4;
+    var slot = atomicAdd(&large_demand.slots, count);
+    if slot + count <= reserve {
+        return slot;
+    }
+    if cost <= TOLERABLE_COST {
+        return NONE;
+    }
+    slot = reserve + atomicAdd(&large_demand.reserved_slots, count);
+    return select(NONE, slot, slot + count <= raster_setup.large_triangles);
+}
+
+// False if the list is full. The caller then draws the triangle itself.
+fn queue_strips(whole: Triangle, cutout: CutoutPlanes, tallest_column: f32, cost: f32) -> bool {
     let across = strips_across(whole.bounds);
     // Rounding may add a row to a column, and aligning its start adds up to a strip's width.
     let rows = u32(min(tallest_column + 2, f32(whole.bounds.high.y - whole.bounds.low.y + 1))) + STRIP_WIDTH;
     let is_thin = tallest_column < f32(STRIP_WIDTH);
     let down = select(clamp(rows / STRIP_ROWS, 1, max(STRIP_BUDGET / across, 1)), 1, is_thin);
-    let first = atomicAdd(&strip_queue.demand, across * down);
-    let end = min(first + across * down, raster_setup.strips);
-    let fits = slot < raster_setup.large_triangles && end == first + across * down;
-    if fits {
-        var triangle = whole;
-        // Zero says that one strip takes each column whole.
-        triangle.strip_rows = select(i32((rows / down + STRIP_WIDTH) & ~(STRIP_WIDTH - 1)), 0, is_thin);
-        large_triangles[slot].triangle = triangle;
-        if whole.alpha_map != NONE {
-            large_triangles[slot].cutout = cutout;
-        }
+    let count = across * down;
+    let slot = take_slots((count + STRIPS_PER_SLOT - 1) / STRIPS_PER_SLOT, cost);
+    if slot == NONE {
+        return false;
     }
-    for (var i = first; i < end; i++) {
-        strips[i] = select(NONE, (slot << STRIP_NUMBER_BITS) | (i - first), fits);
+    let first = atomicAdd(&strip_queue.demand, count);
+    var triangle = whole;
+    // Zero says that one strip takes each column whole.
+    triangle.strip_rows = select(i32((rows / down + STRIP_WIDTH) & ~(STRIP_WIDTH - 1)), 0, is_thin);
+    large_triangles[slot].triangle = triangle;
+    if whole.alpha_map != NONE {
+        large_triangles[slot].cutout = cutout;
     }
-    let grid_rows = rows_after_append(first, across * down, raster_setup.strips, STRIP_GROUP / STRIP_WIDTH);
+    for (var i = 0u; i < count; i++) {
+        strips[first + i] = (slot << STRIP_NUMBER_BITS) | i;
+    }
+    let grid_rows = rows_after_append(first, count, raster_setup.large_triangles * STRIPS_PER_SLOT, STRIP_GROUP / STRIP_WIDTH);
     if grid_rows != 0 {
         atomicMax(&strip_queue.rows, grid_rows);
     }
-    return fits;
+    return true;
 }

@@ -6,13 +6,20 @@ const CULL_GROUP: u32 = 64;
 // `spill` shares the views out over this many workgroups for each part.
 const SPILL_LAYERS: u32 = 64;
 
+// A large triangle takes a slot for so many of its strips, so the strips of those that got slots fit.
+const STRIPS_PER_SLOT: u32 = 8;
+
+struct LargeDemand {
+    slots: atomic<u32>,
+    reserved_slots: atomic<u32>,
+}
+
 struct RasterSetup {
     part_count: u32,
     // Capacities of the lists.
     parts: u32,
     clusters: u32,
     large_triangles: u32,
-    strips: u32,
 }
 
 struct VisiblePart {
@@ -46,7 +53,7 @@ var<storage, read_write> part_queue: Queue;
 var<storage, read_write> cluster_queue: Queue;
 var<storage, read_write> strip_queue: Queue;
 var<storage, read_write> spill_queue: Queue;
-var<storage, read_write> large_demand: atomic<u32>;
+var<storage, read_write> large_demand: LargeDemand;
 
 // A culling list is full. Has `spill` draw the frame without lists, so that no caster is lost.
 fn request_spill() {

@@ -2,7 +2,6 @@
 
 import package::geometry::grid::{FilledQueue, NONE, group_number};
 import package::raster::{
-    queues::raster_setup,
     triangle::{
         CutoutPlanes, LargeTriangle, STRIP_GROUP, STRIP_NUMBER_BITS, STRIP_WIDTH,
         column_span, draw_column, strips_across,
@@ -16,7 +15,7 @@ var<storage> large_triangles: array<LargeTriangle>;
 @compute @workgroup_size(STRIP_GROUP)
 fn raster_strips(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let index = (group_number(group) * STRIP_GROUP + lane) / STRIP_WIDTH;
-    if index >= min(strip_queue.demand, raster_setup.strips) || strips[index] == NONE {
+    if index >= strip_queue.demand {
         return;
     }
     let slot = strips[index] >> STRIP_NUMBER_BITS;

@@ -95,7 +95,6 @@ struct RasterDemand {
     parts: u32,
     clusters: u32,
     large_triangles: u32,
-    strips: u32,
 }
 
 // The demand of the last frame drawn. Holds until `end_schedule`.
@@ -103,8 +102,7 @@ fn raster_demand() -> RasterDemand {
     return RasterDemand(
         atomicLoad(&part_queue.demand),
         atomicLoad(&cluster_queue.demand),
-        atomicLoad(&large_demand),
-        atomicLoad(&strip_queue.demand),
+        atomicLoad(&large_demand.slots),
     );
 }
 
@@ -128,6 +126,7 @@ fn end_schedule(page_shift: u32) -> u32 {
     atomicStore(&strip_queue.demand, 0);
     atomicStore(&spill_queue.rows, 0);
     spill_queue.layers = min(view_count, SPILL_LAYERS);
-    atomicStore(&large_demand, 0);
+    atomicStore(&large_demand.slots, 0);
+    atomicStore(&large_demand.reserved_slots, 0);
     return pages;
 }
