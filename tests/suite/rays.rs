@@ -98,7 +98,8 @@ fn instances_and_meshes_come_move_and_go() {
 
 #[test]
 fn skins_morphs_and_cut_outs_are_right_under_animation() {
-    for (method, limit) in METHODS.into_iter().zip([0.1, 0.5]) {
+    // A GPU snaps the camera's vertices, which moves the edges of leaves by a part of a pixel.
+    for (method, limit) in METHODS.into_iter().zip([0.15, 0.5]) {
         let mut lab = Lab::with(vsm_scenes::open("fair".as_ref()).unwrap(), &[method]);
         // Flags, and then trees.
         for (time, eye, target) in [

@@ -121,7 +121,7 @@ impl VsmSettings {
         // The constant part is for the partly used pages at each level's rim.
         let for_suns = suns * (pages_for(12.0, self.lod_bias) + 65536.0 / page_size);
         // The more local lights there are, the less of the image each is likely to reach.
-        let for_locals = pages_for(12.0 * locals.powf(0.15), self.lod_bias + self.local_lod_bias)
+        let for_locals = pages_for(12.0 * locals.powf(0.14), self.lod_bias + self.local_lod_bias)
             + 12288.0 * locals.sqrt() / page_size;
         let most =
             PoolLayout::max_pages(gpu, self.page_size).saturating_sub(Self::fallback_pages(lamps));

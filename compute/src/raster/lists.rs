@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 use vsm_shaders::{
-    constants::{GRID_WIDTH, STRIP_NUMBER_BITS, STRIPS_PER_SLOT},
+    constants::{GRID_WIDTH, RESERVED_SLOTS, STRIP_NUMBER_BITS, STRIPS_PER_SLOT},
     types::{LargeDemand, LargeTriangle, Queue, RasterSetup, VisibleCluster, VisiblePart},
 };
 
@@ -104,14 +104,18 @@ impl WorkLists {
                 &mut self.large_triangles,
                 &self.gpu,
                 self.is_fixed,
-                // A quarter of the list is a reserve.
-                demand.large_triangles.saturating_add(demand.large_triangles / 3),
+                demand
+                    .large_triangles
+                    .saturating_add(RESERVED_SLOTS.min(demand.large_triangles / 3)),
                 MAX_LARGE_TRIANGLES,
             )?,
         };
         if setup != self.uploaded {
             self.uploaded = setup;
-            self.strips.reserve(&self.gpu, setup.large_triangles * STRIPS_PER_SLOT)?;
+            let strips = setup.large_triangles * STRIPS_PER_SLOT;
+            if self.strips.capacity() < strips {
+                self.strips = List::new(&self.gpu, "strips", strips)?;
+            }
             uploader.write(encoder, bindings.buffer("raster_setup"), &[setup]);
             self.parts.bind(bindings);
             self.clusters.bind(bindings);

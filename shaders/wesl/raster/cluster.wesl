@@ -5,7 +5,7 @@ import package::geometry::{grid::{NONE, rows_after_append}, scene::{CLUSTER_SIZE
 import package::raster::{
     clip::{Polygon, clip_triangle, needs_clipping, project_corner},
     dirty::{dirty_texels, touches_dirty},
-    queues::{STRIPS_PER_SLOT, large_demand, raster_setup, strip_queue},
+    queues::{RESERVED_SLOTS, STRIPS_PER_SLOT, large_demand, raster_setup, strip_queue},
     setup::{
         Planes, blank_triangle, corner_of, left_to_right, parallel_planes, perspective_planes, twice_area_of, vertices_of,
     },
@@ -129,10 +129,10 @@ fn draw_triangle(blank: Triangle, points: mat3x2f, bounds: Rect, planes: Planes,
     }
 }
 
-// The first of `count` slots, or NONE. The last quarter of the list is reserved for triangles that
+// The first of `count` slots, or NONE. The end of the list is reserved for triangles that
 // one lane must not draw: that stalls a GPU, and software drivers break off such long loops.
 fn take_slots(count: u32, cost: f32) -> u32 {
-    let reserve = raster_setup.large_triangles - raster_setup.large_triangles / 4;
+    let reserve = raster_setup.large_triangles - min(raster_setup.large_triangles / 4, RESERVED_SLOTS);
     var slot = atomicAdd(&large_demand.slots, count);
     if slot + count <= reserve {
         return slot;

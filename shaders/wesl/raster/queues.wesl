@@ -8,6 +8,8 @@ const SPILL_LAYERS: u32 = 64;
 
 // A large triangle takes a slot for so many of its strips, so the strips of those that got slots fit.
 const STRIPS_PER_SLOT: u32 = 8;
+// The slots kept for the largest triangles, or a quarter of the list if that is less.
+const RESERVED_SLOTS: u32 = 16384;
 
 struct LargeDemand {
     slots: atomic<u32>,

@@ -114,7 +114,11 @@ impl PageMap {
                 drew_static: target & 0xffff != 0,
                 drew_moving: target >> 16 != 0,
             };
-            let cleared = dirty.iter().find(|dirty| dirty.id == page.id()).map(|dirty| dirty.clear);
+            // A lamp's faces share one fallback page, which any of their views may have listed.
+            let is_listed = |dirty: &&DirtyPage| {
+                dirty.table == view.table && dirty.id as u16 == page.id() as u16
+            };
+            let cleared = dirty.iter().find(is_listed).map(|dirty| dirty.clear);
             let fresh = target & if resident.is_mixed { 0xffff } else { u32::MAX };
             map.expect(cleared == (target != 0).then_some(fresh), || {
                 format!("{page:?} is not cleared as it is drawn")
