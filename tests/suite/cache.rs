@@ -87,14 +87,14 @@ fn every_way_of_caching_movers_and_queueing_work_gives_the_same_bits() {
 
 #[test]
 fn a_huge_triangle_is_drawn_whole_after_middling_ones_have_filled_the_list() {
-    let mut lab = Lab::with(ground(16.0), &["method=csm+hard", "csm.resolution=1024"]);
+    let mut lab = Lab::with(ground(16.0), &["method=csm+hard", "csm.resolution=2048"]);
     let mut tiles = Shape::default();
     for index in 0..60_000 {
         let center = vec3((index % 20) as f32 - 10.0, -1.0, (index / 20 % 20) as f32 - 10.0);
-        tiles.quad(0.3 * center, 0.15 * Vec3::X, 0.15 * Vec3::Z);
+        tiles.quad(0.3 * center, 0.06 * Vec3::X, 0.06 * Vec3::Z);
     }
     lab.add(tiles, DAffine3::IDENTITY);
-    lab.add(sheet([-4.0, 9.0, -4.0], 4.0, 4.0), DAffine3::IDENTITY);
+    lab.add(sheet([-36.0, 9.0, -4.0], 30.0, 30.0), DAffine3::IDENTITY);
     lab.assert_right();
 }
 
