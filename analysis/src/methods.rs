@@ -94,6 +94,7 @@ impl Method {
     pub fn map_options(self, settings: &Settings) -> MapOptions {
         MapOptions {
             raster: settings.raster,
+            shortcuts: settings.shortcuts,
             filter: self.filter,
             pcss: settings.pcss,
             smrt: settings.smrt,

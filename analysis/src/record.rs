@@ -34,6 +34,7 @@ impl Provenance {
             eye: Some(shot.camera.eye.into()),
             target: settings.camera.target.or(Some(ahead.into())),
             fov: settings.camera.fov.or(Some(shot.camera.fov_y.to_degrees())),
+            ..settings.camera
         };
         settings.sun.direction =
             settings.sun.direction.or(shot.sun.map(|sun| sun.direction().into()));

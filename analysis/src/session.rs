@@ -49,6 +49,7 @@ impl Setup {
     pub fn shot(&self) -> Result<Shot> {
         Ok(Shot {
             camera: self.camera()?,
+            camera_mode: self.settings.camera.mode,
             sun: self.sun()?,
             light: self.settings.mask_light.unwrap_or(0),
             shadow_tint: self.settings.shadow.tint(),
@@ -147,9 +148,14 @@ pub struct FrameCost {
 impl Session {
     /// Uploads the scene.
     pub fn new(gpu: &Gpu, setup: Setup) -> Result<Self> {
+        Self::with_progress(gpu, setup, &|_| ())
+    }
+
+    /// The same. `progress` hears of the share of the meshes that is prepared.
+    pub fn with_progress(gpu: &Gpu, setup: Setup, progress: &(dyn Fn(f32) + Sync)) -> Result<Self> {
         let (renderer, mut stage) = (
             Renderer::new(gpu, setup.size())?,
-            Stage::new(gpu, &setup.scene, &setup.playback, &|_| ())?,
+            Stage::new(gpu, &setup.scene, &setup.playback, progress)?,
         );
         stage.world.lamps = setup.lamps()?;
         Ok(Self { gpu: gpu.clone(), renderer, stage, setup })

@@ -251,7 +251,7 @@ impl Common {
 
 /// Opens a scene, and prints its warnings.
 pub fn open(scene: &Path, settings: Settings) -> Result<Setup> {
-    let loaded = vsm_scenes::open(scene)?;
+    let loaded = vsm_scenes::open_with(scene, settings.city)?;
     for warning in &loaded.warnings {
         crate::report("warning", &format!("{}: {warning}", scene.display()));
     }

@@ -6,6 +6,7 @@ mod device;
 mod gui;
 mod output;
 mod profiling;
+mod start;
 mod viewer;
 
 use std::process::ExitCode;

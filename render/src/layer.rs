@@ -8,7 +8,7 @@ use vsm_shaders::{
     types::{LampLook, Shading},
 };
 
-use crate::{Shot, World, camera_pass::SurfaceTargets};
+use crate::{Shot, World, camera::SurfaceTargets};
 
 pub(crate) struct Layer {
     gpu: Gpu,

@@ -1,6 +1,9 @@
 //! One frame: the camera pass, the shadows, and shading.
 
-use std::time::{Duration, Instant};
+use std::{
+    cell::RefCell,
+    time::{Duration, Instant},
+};
 
 use glam::{UVec2, Vec3};
 use image::{ImageBuffer, Luma, RgbaImage};
@@ -12,7 +15,7 @@ use vsm_compute::gpu::{Bindings, image_grid, tracy};
 use vsm_shaders::{constants::SHADE_GROUP, types};
 use wgpu::TextureUsages;
 
-use crate::{Score, Show, World, camera_pass::SurfaceTargets, layer::Layer, score::Scorer};
+use crate::{CameraMode, Score, Show, World, camera::SurfaceTargets, layer::Layer, score::Scorer};
 
 /// The share of light that haze takes over the scene's diagonal, as an exponent.
 const HAZE: f64 = 1.1;
@@ -22,6 +25,8 @@ const HAZE: f64 = 1.1;
 pub struct Shot {
     /// The camera.
     pub camera: Camera,
+    /// How it finds its surfaces.
+    pub camera_mode: CameraMode,
     /// The first sun. Without one it is night.
     pub sun: Option<Sun>,
     /// The light that masks and debug views are of: the sun comes first, then the world's lamps.
@@ -68,7 +73,7 @@ struct Targets {
     picture: wgpu::TextureView,
     bindings: Bindings,
     /// What the surfaces show.
-    drawn: Option<(Camera, Revision)>,
+    drawn: Option<((Camera, CameraMode), Revision)>,
 }
 
 impl Targets {
@@ -177,37 +182,42 @@ impl Renderer {
         let (size, lamp, targets, first) =
             (self.size(), shot.lamp(world)?, &self.targets, &mut self.first);
         let mut second = look.second.as_deref_mut().zip(self.second.as_mut());
-        let mut encode = |span: &str, work: &mut dyn FnMut(&mut Recorder) -> Result<()>| {
-            let mut encoder = self.gpu.encoder();
-            let outcome = Recorder::new(&mut encoder, Some(&self.profiler)).span(span, work);
-            commands.push(encoder.finish());
+        let (gpu, profiler) = (&self.gpu, &self.profiler);
+        let finished = RefCell::new(commands);
+        let encode = |span: &str, work: &mut dyn FnMut(&mut Recorder) -> Result<()>| {
+            let mut encoder = gpu.encoder();
+            let outcome = Recorder::new(&mut encoder, Some(profiler)).span(span, work);
+            finished.borrow_mut().push(encoder.finish());
             outcome
         };
-        let is_current = |(camera, seen)| {
-            camera == shot.camera
-                && world.scene.is_committed()
-                && world.scene.changes().are_none_since(seen)
-        };
-        if look.always_redraws || !targets.drawn.is_some_and(is_current) {
-            encode("camera", &mut |recorder| {
-                world.camera_pass.record(
-                    recorder.encoder,
-                    &world.scene,
-                    &shot.camera,
-                    &targets.surfaces,
-                )
-            })?;
-        }
 
-        let start = Instant::now();
+        // The camera's rays need the scene as committed, and the commit's work counts toward the
+        // shadows. So the camera pass is recorded in the midst of those, and submitted before them.
+        let (start, mut camera_time) = (Instant::now(), Duration::ZERO);
         encode(Self::SHADOW_SPAN, &mut |recorder| {
             let mut work = |recorder: &mut Recorder| {
                 world.scene.commit(recorder)?;
+                let is_current = |(view, seen)| {
+                    view == (shot.camera, shot.camera_mode)
+                        && world.scene.changes().are_none_since(seen)
+                };
+                if look.always_redraws || !targets.drawn.is_some_and(is_current) {
+                    let (start, view) = (Instant::now(), (&shot.camera, shot.camera_mode));
+                    encode("camera", &mut |recorder| {
+                        world.camera_pass.record(
+                            recorder,
+                            &mut world.scene,
+                            view,
+                            &targets.surfaces,
+                        )
+                    })?;
+                    camera_time = start.elapsed();
+                }
                 first.record(recorder, world, shot, &targets.surfaces, method)
             };
             if look.skips_stage_timers { work(&mut recorder.untimed()) } else { work(recorder) }
         })?;
-        let shadow_time = start.elapsed();
+        let shadow_time = start.elapsed() - camera_time;
 
         if let Some((method, layer)) = &mut second {
             encode("second method", &mut |recorder| {
@@ -261,7 +271,8 @@ impl Renderer {
                 .for_each(|(_, layer)| layer.shade(recorder, &targets.bindings, groups));
             Ok(())
         })?;
-        self.targets.drawn = Some((shot.camera, world.scene.changes().revision));
+        self.targets.drawn =
+            Some(((shot.camera, shot.camera_mode), world.scene.changes().revision));
         Ok(shadow_time)
     }
 

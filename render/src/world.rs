@@ -1,18 +1,15 @@
 //! What there is to draw.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicUsize, Ordering},
-};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::Vec3;
 use hashbrown::HashMap;
 use rayon::prelude::*;
-use vsm::{Gpu, Instance, InstanceId, Lamp, MeshId, PreparedMesh, Result};
+use vsm::{Gpu, Instance, InstanceId, Lamp, Mesh, MeshId, PreparedMesh, Result};
 use vsm_compute::gpu::tracy;
 use vsm_scenes::{Playback, Surface};
 
-use crate::camera_pass::CameraPass;
+use crate::camera::CameraPass;
 
 /// A lamp, with what only shading needs of it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,8 +49,8 @@ impl World {
 
     fn add_prepared(&mut self, surface: &Surface, prepared: Arc<PreparedMesh>) -> Result<MeshId> {
         let id = self.scene.add_mesh(prepared)?;
-        if !surface.mesh.triangles.is_empty() {
-            self.camera_pass.add_surface(id, surface)?;
+        if let Some(mesh) = self.scene.mesh(id).filter(|_| !surface.mesh.triangles.is_empty()) {
+            self.camera_pass.add_surface(id, mesh.number(), surface)?;
         }
         Ok(id)
     }
@@ -87,17 +84,20 @@ impl Stage {
         let key = |surface: &Surface| Arc::as_ptr(&surface.mesh).addr();
         let distinct: HashMap<_, _> =
             scene.surfaces.iter().map(|surface| (key(surface), surface.mesh.clone())).collect();
-        let prepare_all = || -> Result<Vec<_>> {
-            let (done, all) = (AtomicUsize::new(0), distinct.len());
-            let prepare = |(key, mesh)| {
-                let prepared = Arc::new(PreparedMesh::new(mesh)?);
-                progress((done.fetch_add(1, Ordering::Relaxed) + 1) as f32 / all as f32);
-                Ok((key, prepared))
+        let work = |mesh: &Arc<Mesh>| (mesh.triangles.len() + 1) as f32;
+        let (done, all) = (Mutex::new(0.0), distinct.values().map(work).sum::<f32>());
+        let prepare = |(key, mesh): (usize, Arc<Mesh>)| {
+            let share = work(&mesh) / all;
+            let advance = |step: f32| {
+                let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+                *done += step * share;
+                progress(*done);
             };
-            Vec::from_iter(distinct).into_par_iter().map(prepare).collect()
+            Ok((key, Arc::new(PreparedMesh::with_progress(mesh, advance)?)))
         };
-        let (prepared, world) = rayon::join(prepare_all, || World::new(gpu));
-        let (prepared, mut world) = (HashMap::<_, _>::from_iter(prepared?), world?);
+        let prepared: Result<Vec<_>> =
+            Vec::from_iter(distinct).into_par_iter().map(prepare).collect();
+        let (prepared, mut world) = (HashMap::<_, _>::from_iter(prepared?), World::new(gpu)?);
 
         let mut meshes = Vec::new();
         for (index, surface) in scene.surfaces.iter().enumerate() {

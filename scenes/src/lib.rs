@@ -14,7 +14,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 pub use animation::{Animation, Channel, Interpolation, Property};
-pub use builtin::{BUILTIN_SCENES, DEFAULT_SCENE};
+pub use builtin::{BUILTIN_SCENES, CitySettings, DEFAULT_SCENE};
 pub use playback::Playback;
 pub use scene::{Light, LightKind, Node, Object, Scene, Skin, Transform, Viewpoint};
 pub use shape::Shape;
@@ -22,10 +22,15 @@ pub use surface::{Deformer, Material, Surface, Texture, Vertices};
 
 /// Opens a scene file, or makes the built-in scene of that name. A file of the name wins.
 pub fn open(source: &Path) -> Result<Scene> {
+    open_with(source, CitySettings::default())
+}
+
+/// The same, with a size for the built-in city.
+pub fn open_with(source: &Path, city: CitySettings) -> Result<Scene> {
     let _zone = vsm_compute::gpu::tracy::zone("load");
     let builtin = BUILTIN_SCENES.iter().find(|(name, _)| source == Path::new(name));
     if let Some((name, make)) = builtin.filter(|_| !source.is_file()) {
-        return Ok(Scene { name: (*name).to_owned(), ..make() });
+        return Ok(Scene { name: (*name).to_owned(), ..make(city) });
     }
     let scene = open_file(source).with_context(|| source.display().to_string())?;
     let name = source.file_stem().unwrap_or_default().display().to_string();

@@ -135,18 +135,22 @@ impl Playback {
         };
         let corners: Vec<Vec<DVec3>> =
             (0..scene.surfaces.len()).into_par_iter().map(corners).collect();
-        let object_bounds = |index: usize| {
-            let transform = self.world_from_object(scene, index);
-            Bounds::around(
-                corners[scene.objects[index].surface]
-                    .iter()
-                    .map(|&point| transform.transform_point3(point)),
-            )
+        let boxes: Vec<_> =
+            corners.iter().map(|points| Bounds::around(points.iter().copied())).collect();
+        // Most objects of a large scene lie well within the others, and their boxes show it.
+        let grow = |known: Bounds, index: usize| {
+            let (surface, transform) =
+                (scene.objects[index].surface, self.world_from_object(scene, index));
+            if known.union(boxes[surface].transformed(transform)) == known {
+                return known;
+            }
+            known.union(Bounds::around(
+                corners[surface].iter().map(|&point| transform.transform_point3(point)),
+            ))
         };
-        (0..scene.objects.len())
-            .into_par_iter()
-            .map(object_bounds)
-            .reduce(|| Bounds::EMPTY, Bounds::union)
+        let all = 0..scene.objects.len();
+        let sampled = all.clone().step_by(all.len() / 256 + 1).fold(Bounds::EMPTY, grow);
+        all.into_par_iter().fold(|| sampled, grow).reduce(|| sampled, Bounds::union)
     }
 }
 

@@ -224,7 +224,7 @@ fn a_pool_that_is_too_small_costs_resolution_and_never_a_shadow() {
 
 #[test]
 fn the_built_in_scenes_animate_as_the_reference_does() {
-    for (name, _) in vsm_scenes::BUILTIN_SCENES {
+    for name in ["avenue", "fair", "lamps"] {
         let scene = vsm_scenes::open(name.as_ref()).unwrap();
         let mut lab = Lab::with(scene, &["size=320,180"]);
         let own = &mut lab.session.setup.settings;

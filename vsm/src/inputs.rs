@@ -42,6 +42,15 @@ impl Inputs {
         name: &str,
         values: &[T],
     ) {
+        {
+            static N: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
+            if std::env::var_os("X1").is_some()
+                && name != "paging"
+                && N.fetch_add(1, std::sync::atomic::Ordering::Relaxed) > 20
+            {
+                return;
+            }
+        } // TEMP
         self.uploader.write(encoder, self.bindings.buffer(name), values);
     }
 

@@ -64,6 +64,7 @@ pub use vsm_compute::{
     Error, Result,
     geometry::{AlphaMap, Bounds, Camera, Cutout, Influences, Mesh, Pose, PreparedMesh, Rig, Wrap},
     gpu::{Gpu, Profiler, Recorder, Timing},
+    raster::Shortcuts,
     scene::{Instance, InstanceId, MeshId, REST_FRAMES, Revision, Scene, SceneMesh},
 };
 pub use wgpu;

@@ -6,7 +6,7 @@ use glam::UVec2;
 use vsm_compute::{
     Error, Result,
     gpu::{Bindings, ComputePass, Gpu, Kernel, List, Readback, Recorder, grid, image_grid},
-    rays::RayScene,
+    rays::{RayKind, RayScene},
 };
 use vsm_shaders::{
     constants::{GRID_WIDTH, TRACE_GROUP, TRACE_TILE},
@@ -74,7 +74,7 @@ impl Tracer {
         );
         Ok(Self {
             gpu: gpu.clone(),
-            scene: RayScene::new(gpu)?,
+            scene: RayScene::new(gpu, RayKind::Shadow)?,
             bindings,
             pixels: List::new(gpu, "queued_pixels", 1)?,
             is_queued,

@@ -1,6 +1,6 @@
 //! The virtual shadow map, frame by frame.
 
-use glam::{DVec3, UVec2};
+use glam::{DVec3, UVec2, UVec3};
 use vsm_compute::{
     Result,
     gpu::{ComputePass, Gpu, Kernel, image_grid},
@@ -190,6 +190,7 @@ impl Plan for VirtualPages {
             draw_cap: settings.max_pages_per_frame.unwrap_or(u32::MAX),
             change_count: changes.boxes,
             max_moving_pages: if settings.moving_layer { u32::MAX } else { 0 },
+            marking_retires: frame.sun.is_some().into(),
             ..Default::default()
         }
     }
@@ -198,7 +199,11 @@ impl Plan for VirtualPages {
         if !is_frozen {
             self.table.invalidate(pass, frame.scene.changes().boxes);
             let groups = image_grid(frame.size(), UVec2::new(MARK_GROUP, MARK_GROUP * MARK_ROWS));
-            pass.dispatch("mark", &mut self.mark, groups * u32::from(frame.sun.is_some()));
+            pass.dispatch(
+                "mark",
+                &mut self.mark,
+                (groups + UVec3::Y) * u32::from(frame.sun.is_some()),
+            );
             if let Some(kernel) = self.mark_lamps.as_mut().filter(|_| frame.has_lamps()) {
                 pass.dispatch("mark", kernel, frame.lamps.tile_grid());
             }

@@ -71,7 +71,7 @@ pub fn measure(
     report: &mut dyn FnMut(Progress),
 ) -> Result<(ViewReport, Vec<Outcome>)> {
     report(Progress::Step(&format!("{}: loading", case.label)));
-    let scene = vsm_scenes::open(&case.scene)?;
+    let scene = vsm_scenes::open_with(&case.scene, case.settings.city)?;
     scene.warnings.iter().for_each(|warning| {
         report(Progress::Warning(&format!("{}: {warning}", case.scene.display())))
     });

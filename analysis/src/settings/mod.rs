@@ -9,10 +9,12 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use toml::Value;
 use vsm::{
-    Bounds, ContactSettings, PcssSettings, Raster, RaySettings, SmrtSettings, TemporalSettings,
-    VsmSettings,
+    Bounds, ContactSettings, PcssSettings, Raster, RaySettings, Shortcuts, SmrtSettings,
+    TemporalSettings, VsmSettings,
     baselines::{self, CsmSettings, PlanarSettings},
 };
+use vsm_render::CameraMode;
+use vsm_scenes::CitySettings;
 
 pub use self::layers::{Layers, read_toml};
 use crate::{lights::LightSettings, methods::Method, path::PathKey};
@@ -42,6 +44,10 @@ pub struct Settings {
     pub mask_light: Option<usize>,
     /// The rasteriser that draws shadow maps.
     pub raster: Raster,
+    /// The work that drawing them leaves out.
+    pub shortcuts: Shortcuts,
+    /// The built-in city.
+    pub city: CitySettings,
     /// The camera.
     pub camera: CameraSettings,
     /// The sun.
@@ -90,6 +96,8 @@ impl Default for Settings {
             mask_light: None,
             lights: Vec::new(),
             raster: Raster::Auto,
+            shortcuts: Shortcuts::default(),
+            city: CitySettings::default(),
             camera: CameraSettings::default(),
             sun: SunSettings::default(),
             vsm: VsmSettings::default(),
@@ -119,6 +127,8 @@ pub struct CameraSettings {
     pub target: Option<[f64; 3]>,
     /// The vertical field of view in degrees.
     pub fov: Option<f64>,
+    /// How it finds the surface that each pixel shows.
+    pub mode: CameraMode,
 }
 
 /// The sun.
@@ -246,6 +256,7 @@ impl Settings {
             "the keys of `path` must be in the order of `at`, from 0 on"
         );
         Method { temporal: true, ..self.method }.map_options(self).validate()?;
+        self.city.validate()?;
         self.vsm.validate()?;
         self.csm.validate()?;
         self.baked.for_library().validate()?;
@@ -262,14 +273,16 @@ impl Settings {
     /// The settings that decide what is seen, with defaults for all that only a method reads.
     #[must_use]
     pub fn view_only(&self) -> Self {
-        let Self { size, time, light_radius, mask_light, camera, sun, shadow, reference, .. } =
-            *self;
+        let Self {
+            size, time, light_radius, mask_light, city, camera, sun, shadow, reference, ..
+        } = *self;
         Self {
             size,
             time,
             light_radius,
             mask_light,
             lights: self.lights.clone(),
+            city,
             camera,
             sun,
             shadow,

@@ -5,17 +5,12 @@ use std::io::Write;
 use anyhow::Result;
 use serde::Serialize;
 use vsm_analysis::{
-    Session,
     bench::{self, Run},
     motion::Motion,
     record::Provenance,
 };
 
-use crate::{
-    args::{self, BenchArgs},
-    device, output,
-    profiling::Tracy,
-};
+use crate::{args::BenchArgs, output, profiling::Tracy, start};
 
 #[derive(Serialize)]
 struct Report {
@@ -36,8 +31,7 @@ pub fn run(args: &BenchArgs) -> Result<()> {
         args.motion.clone()
     };
     let _tracy = Tracy::start_and_wait(args.common.tracy);
-    let setup = args::open(&args.scene, settings)?;
-    let mut session = Session::new(&device::headless(args.common.shaders.as_deref())?, setup)?;
+    let mut session = start::session(&args.scene, settings, args.common.shaders.as_deref())?;
 
     let provenance = Provenance::of(&session)?;
     let ([width, height], mut out) = (provenance.settings.size, std::io::stdout());

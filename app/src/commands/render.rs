@@ -14,11 +14,7 @@ use vsm_analysis::{
 };
 use vsm_render::{Look, Shot, Show};
 
-use crate::{
-    args::{self, RenderArgs},
-    device, gui, output,
-    profiling::Tracy,
-};
+use crate::{args::RenderArgs, gui, output, profiling::Tracy, start};
 
 #[derive(Serialize)]
 struct Stats {
@@ -40,13 +36,12 @@ pub fn run(args: &RenderArgs) -> Result<()> {
             .flatten(),
     )?;
     let _tracy = Tracy::start_and_wait(args.common.tracy);
-    let setup = args::open(&args.scene, settings)?;
+    let mut session = start::session(&args.scene, settings, args.common.shaders.as_deref())?;
     let default_path = named
         .iter()
         .all(|path| path.is_none())
-        .then(|| PathBuf::from(format!("{}.png", setup.scene.name)));
+        .then(|| PathBuf::from(format!("{}.png", session.setup.scene.name)));
 
-    let mut session = Session::new(&device::headless(args.common.shaders.as_deref())?, setup)?;
     let (provenance, mut method) = (Provenance::of(&session)?, session.method()?);
     let baked = args
         .save_baked

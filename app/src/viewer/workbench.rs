@@ -110,6 +110,7 @@ impl Workbench {
             eye: Some(camera.eye.into()),
             target: Some(self.navigator.target(camera).into()),
             fov: Some(camera.fov_y.to_degrees()),
+            ..settings.camera
         };
         settings.sun.direction = self.shot.sun.map(|sun| sun.direction().into());
         settings

@@ -34,6 +34,31 @@ pub struct Cutout {
     pub cutoff: f32,
 }
 
+impl Cutout {
+    /// About how much of a triangle is solid.
+    pub(super) fn solid_share(&self, corners: [u32; 3]) -> f32 {
+        const SAMPLES: u32 = 64;
+        let is_solid = |&sample: &u32| {
+            // A Fibonacci lattice, folded onto the triangle.
+            let point = Vec2::new(
+                (sample as f32 + 0.5) / SAMPLES as f32,
+                (sample as f32 * 0.618_034).fract(),
+            );
+            let point = if point.element_sum() > 1.0 { 1.0 - point } else { point };
+            let (mut uv, mut factor) = (Vec2::ZERO, 0.0);
+            for (vertex, weight) in
+                corners.into_iter().zip([point.x, point.y, 1.0 - point.element_sum()])
+            {
+                uv += weight * self.uvs[vertex as usize];
+                factor += weight * self.factors[vertex as usize];
+            }
+            let texel = (uv * self.map.size.as_vec2()).floor().as_ivec2().as_i64vec2();
+            f32::from(self.map.texel(texel.x, texel.y)) / 255.0 * factor >= self.cutoff
+        };
+        (0..SAMPLES).filter(is_solid).count() as f32 / SAMPLES as f32
+    }
+}
+
 /// An image of alpha values, filtered bilinearly.
 #[derive(Clone, Debug)]
 pub struct AlphaMap {

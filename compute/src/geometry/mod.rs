@@ -3,14 +3,21 @@
 mod bounds;
 mod camera;
 mod clusters;
+mod detail;
 mod mesh;
+mod prepared;
 mod rig;
+mod slab;
+mod spatial;
 
 pub use bounds::Bounds;
 pub use camera::Camera;
-pub use clusters::PreparedMesh;
 pub use mesh::{AlphaMap, Cutout, Mesh, Wrap};
+pub use prepared::PreparedMesh;
+pub(crate) use prepared::welded_indices;
 pub use rig::{Influences, Pose, Rig};
+pub(crate) use slab::sorted;
+pub(crate) use spatial::sort_into_runs;
 
 use glam::{DAffine3, DVec3, Vec3, Vec4};
 

@@ -111,6 +111,7 @@ fn find<'a>(sets: &[&'a Bindings], name: &str) -> &'a Resource {
 }
 
 /// A bind group that is made anew only when one of its resources is replaced.
+#[derive(Clone)]
 pub(super) struct BoundGroup {
     gpu: Gpu,
     layout: wgpu::BindGroupLayout,
@@ -142,7 +143,8 @@ pub(super) fn constants_of<'a>(
     overrides.iter().copied().filter(|(name, _)| program.overrides.contains(name)).collect()
 }
 
-/// A compute pipeline.
+/// A compute pipeline. A clone shares it, and has a bind group of its own.
+#[derive(Clone)]
 pub struct Kernel {
     pipeline: wgpu::ComputePipeline,
     group: BoundGroup,

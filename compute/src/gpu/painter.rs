@@ -52,7 +52,8 @@ impl Gpu {
     }
 }
 
-/// A render pipeline whose resources are the same for all of a pass.
+/// A render pipeline whose resources are bound by name. A clone has a bind group of its own.
+#[derive(Clone)]
 pub struct Painter {
     pipeline: wgpu::RenderPipeline,
     group: BoundGroup,

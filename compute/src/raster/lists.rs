@@ -1,17 +1,19 @@
 //! The work lists between culling and rasterising. They grow to the demand that the GPU reports.
 
 use bytemuck::Pod;
+use glam::IVec2;
 use vsm_shaders::{
-    constants::{GRID_WIDTH, RESERVED_SLOTS, STRIP_NUMBER_BITS, STRIPS_PER_SLOT},
-    types::{LargeDemand, LargeTriangle, Queue, RasterSetup, VisibleCluster, VisiblePart},
+    constants::{GRID_WIDTH, GROUP_SIZE, RESERVED_SLOTS, STRIP_NUMBER_BITS, STRIPS_PER_SLOT},
+    types::{LargeDemand, LargeTriangle, Queue, RasterSetup, Visible},
 };
 
 pub use vsm_shaders::types::RasterDemand;
 
 use super::RasterLayout;
 use crate::{
-    Result,
+    Error, Result,
     gpu::{Bindings, Gpu, List, Uploader},
+    scene::SceneSize,
 };
 
 /// The most workgroups that a grid can have.
@@ -21,7 +23,8 @@ const MAX_LARGE_TRIANGLES: u32 = 1 << (u32::BITS - STRIP_NUMBER_BITS);
 
 /// Indirect arguments, each with the length of its list.
 pub(super) struct Queues {
-    pub parts: wgpu::Buffer,
+    pub groups: wgpu::Buffer,
+    pub chunks: wgpu::Buffer,
     pub clusters: wgpu::Buffer,
     pub spill: wgpu::Buffer,
     pub strips: wgpu::Buffer,
@@ -29,96 +32,127 @@ pub(super) struct Queues {
 
 pub(super) struct WorkLists {
     gpu: Gpu,
+    layout: RasterLayout,
     pub queues: Queues,
-    parts: List<VisiblePart>,
-    clusters: List<VisibleCluster>,
+    groups: List<Visible>,
+    chunks: List<Visible>,
+    clusters: List<Visible>,
+    tiles: List<IVec2>,
     large_triangles: List<LargeTriangle>,
     strips: List<u32>,
-    is_fixed: bool,
-    uploaded: RasterSetup,
+    pub setup: RasterSetup,
 }
 
 impl WorkLists {
     pub fn new(gpu: &Gpu, layout: RasterLayout, bindings: &mut Bindings) -> Result<Self> {
-        bindings.create::<RasterSetup>(gpu, "raster_setup", 1)?.create::<LargeDemand>(
-            gpu,
-            "large_demand",
-            1,
-        )?;
+        bindings.create::<RasterSetup>(gpu, "raster_setup", 1)?;
+        bindings.create::<LargeDemand>(gpu, "large_demand", 1)?;
         let mut queue = |name| {
             let empty = Queue { columns: GRID_WIDTH, rows: 0, layers: 1, demand: 0 };
             bindings.set(name, &gpu.buffer_of(name, &[empty])).buffer(name).clone()
         };
-        // Lists start with room for one item in so many texels of the pool.
-        let texels = u64::from(layout.pool.pages()) << (2 * layout.pool.page_shift);
-        let one_in = |share: u64| {
-            layout.list_capacity.unwrap_or((texels / share).clamp(1 << 14, 1 << 19) as u32)
-        };
+        let fixed = layout.list_capacity.unwrap_or(1);
         Ok(Self {
             gpu: gpu.clone(),
+            layout,
             queues: Queues {
-                parts: queue("part_queue"),
+                groups: queue("group_queue"),
+                chunks: queue("chunk_queue"),
                 clusters: queue("cluster_queue"),
                 spill: queue("spill_queue"),
                 strips: queue("strip_queue"),
             },
-            parts: List::new(
-                gpu,
-                "visible_parts",
-                one_in(if layout.has_perspective { 256 } else { 1024 }),
-            )?,
-            clusters: List::new(gpu, "visible_clusters", one_in(128))?,
-            large_triangles: List::new(gpu, "large_triangles", one_in(512).min(1 << 16))?,
+            groups: List::new(gpu, "visible_groups", fixed)?,
+            chunks: List::new(gpu, "visible_chunks", fixed)?,
+            clusters: List::new(gpu, "visible_clusters", fixed)?,
+            tiles: List::new(gpu, "visible_tiles", 1)?,
+            large_triangles: List::new(gpu, "large_triangles", fixed)?,
             strips: List::new(gpu, "strips", 1)?,
-            is_fixed: layout.list_capacity.is_some(),
-            uploaded: RasterSetup::default(),
+            setup: RasterSetup::default(),
         })
+    }
+
+    /// What to have room for before any demand is known: one item in so many of the pool's texels,
+    /// unless the scene is too small to fill that.
+    fn expected(&self, scene: SceneSize) -> RasterDemand {
+        let texels = u64::from(self.layout.pool.pages()) << (2 * self.layout.pool.page_shift);
+        let one_in = |share: u64, most: u64| (texels / share).min(most).max(1 << 14) as u32;
+        let (slots, per_lamp) = (u64::from(scene.slots), u64::from(self.layout.has_perspective));
+        let chunks = (4 * slots + scene.triangles / 1024).max(per_lamp << 18);
+        RasterDemand {
+            groups: one_in(256, (4 + 64 * per_lamp) * slots / u64::from(GROUP_SIZE)),
+            chunks: one_in(256, chunks),
+            clusters: one_in(
+                48,
+                (scene.triangles / 32).clamp(1 << 17, 1 << 22).max(per_lamp << 19),
+            ),
+            large_triangles: one_in(640, 52_000),
+        }
     }
 
     pub fn prepare(
         &mut self,
-        part_count: u32,
+        scene: SceneSize,
         demand: RasterDemand,
         bindings: &mut Bindings,
         uploader: &mut Uploader,
         encoder: &mut wgpu::CommandEncoder,
     ) -> Result<()> {
-        // Before any demand is known, expect each part in one view.
+        let (expected, gpu) = (self.expected(scene), &self.gpu);
+        let grows = self.layout.list_capacity.is_none();
+        let tests_groups = scene.has_groups && self.layout.shortcuts.groups;
+        let groups_per_view = scene.slots.div_ceil(GROUP_SIZE.pow(1 + u32::from(tests_groups)));
+        let culling = u64::from(groups_per_view) * u64::from(self.layout.views);
+        Error::check_limit("workgroups to cull the instances", culling, (MAX_GROUPS / 2).into())?;
+        let large =
+            demand.large_triangles.saturating_add(RESERVED_SLOTS.min(demand.large_triangles / 3));
         let setup = RasterSetup {
-            part_count,
-            parts: fit(
-                &mut self.parts,
-                &self.gpu,
-                self.is_fixed,
-                demand.parts.max(part_count),
+            slot_count: scene.slots,
+            tests_groups: tests_groups.into(),
+            groups_per_view,
+            spill_shares: (scene.triangles >> 17).div_ceil(scene.slots.max(1).into()).clamp(1, 512)
+                as u32,
+            groups: fit(
+                &mut self.groups,
+                gpu,
+                grows,
+                demand.groups.max(expected.groups),
+                MAX_GROUPS,
+            )?,
+            chunks: fit(
+                &mut self.chunks,
+                gpu,
+                grows,
+                demand.chunks.max(expected.chunks),
                 MAX_GROUPS,
             )?,
             clusters: fit(
                 &mut self.clusters,
-                &self.gpu,
-                self.is_fixed,
-                demand.clusters.max(part_count),
+                gpu,
+                grows,
+                demand.clusters.max(expected.clusters),
                 MAX_GROUPS,
             )?,
             large_triangles: fit(
                 &mut self.large_triangles,
-                &self.gpu,
-                self.is_fixed,
-                demand
-                    .large_triangles
-                    .saturating_add(RESERVED_SLOTS.min(demand.large_triangles / 3)),
+                gpu,
+                grows,
+                large.max(expected.large_triangles),
                 MAX_LARGE_TRIANGLES,
             )?,
         };
-        if setup != self.uploaded {
-            self.uploaded = setup;
+        if setup != self.setup {
+            self.setup = setup;
             let strips = setup.large_triangles * STRIPS_PER_SLOT;
             if self.strips.capacity() < strips {
-                self.strips = List::new(&self.gpu, "strips", strips)?;
+                self.strips = List::new(gpu, "strips", strips)?;
             }
+            self.tiles.reserve(gpu, setup.clusters * u32::from(self.layout.uses_hardware))?;
             uploader.write(encoder, bindings.buffer("raster_setup"), &[setup]);
-            self.parts.bind(bindings);
+            self.groups.bind(bindings);
+            self.chunks.bind(bindings);
             self.clusters.bind(bindings);
+            self.tiles.bind(bindings);
             self.large_triangles.bind(bindings);
             self.strips.bind(bindings);
         }
@@ -127,14 +161,8 @@ impl WorkLists {
 }
 
 /// Grows a list toward `demand` as far as it can go, and returns how much of it may be used.
-fn fit<T: Pod>(
-    list: &mut List<T>,
-    gpu: &Gpu,
-    is_fixed: bool,
-    demand: u32,
-    most: u32,
-) -> Result<u32> {
-    if !is_fixed && list.capacity() < most {
+fn fit<T: Pod>(list: &mut List<T>, gpu: &Gpu, grows: bool, demand: u32, most: u32) -> Result<u32> {
+    if grows && list.capacity() < most {
         list.reserve(gpu, demand.min(most).min(List::<T>::max_capacity(gpu)))?;
     }
     Ok(list.capacity().min(most))

@@ -7,6 +7,7 @@
 mod hardware;
 mod lists;
 mod pool;
+mod shortcuts;
 
 use std::mem::offset_of;
 
@@ -19,12 +20,14 @@ use self::{hardware::HardwareRaster, lists::WorkLists};
 use crate::{
     Result,
     gpu::{Bindings, ComputePass, Gpu, Kernel, Recorder, Uploader},
+    scene::SceneSize,
 };
 pub use lists::RasterDemand;
 pub use pool::PoolLayout;
+pub use shortcuts::Shortcuts;
 
 /// The fixed sizes of a [`PageRaster`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RasterLayout {
     /// The physical pages.
     pub pool: PoolLayout,
@@ -41,6 +44,8 @@ pub struct RasterLayout {
     pub uses_hardware: bool,
     /// Whether a texel counts its fragments, in place of holding their depth.
     pub counts_overdraw: bool,
+    /// Which work is left out.
+    pub shortcuts: Shortcuts,
 }
 
 impl RasterLayout {
@@ -53,6 +58,8 @@ impl RasterLayout {
             ("HAS_PERSPECTIVE", self.has_perspective.into()),
             ("BINS_INTO_TILES", self.uses_hardware.into()),
             ("COUNTS_OVERDRAW", self.counts_overdraw.into()),
+            ("DETAIL_ERROR", self.shortcuts.detail_error.into()),
+            ("SKIPS_HIDDEN", self.shortcuts.skip_hidden.into()),
             ("TEAM_SIZE", widest.min(1024).into()),
         ];
         self.pool.overrides().into_iter().chain(own).collect()
@@ -68,8 +75,8 @@ enum Backend {
 pub struct PageRaster {
     lists: WorkLists,
     totals: wgpu::Buffer,
-    clear: Kernel,
-    cull_parts: Kernel,
+    begin_drawing: Kernel,
+    cull_instances: Kernel,
     cull_clusters: Kernel,
     backend: Backend,
     spill: Kernel,
@@ -94,8 +101,8 @@ impl PageRaster {
         Ok(Self {
             lists: WorkLists::new(gpu, layout, bindings)?,
             totals: bindings.buffer("dirty_totals").clone(),
-            clear: kernel(&programs::CLEAR),
-            cull_parts: kernel(&programs::CULL_PARTS),
+            begin_drawing: kernel(&programs::BEGIN_DRAWING),
+            cull_instances: kernel(&programs::CULL_INSTANCES),
             cull_clusters: kernel(&programs::CULL_CLUSTERS),
             backend: match layout.uses_hardware {
                 true => {
@@ -109,16 +116,16 @@ impl PageRaster {
         })
     }
 
-    /// Sizes the work lists for a scene of `part_count` parts, and for the demand last seen.
+    /// Sizes the work lists for a scene, and for the demand last seen.
     pub fn prepare(
         &mut self,
-        part_count: u32,
+        scene: SceneSize,
         demand: RasterDemand,
         bindings: &mut Bindings,
         uploader: &mut Uploader,
         encoder: &mut wgpu::CommandEncoder,
     ) -> Result<()> {
-        self.lists.prepare(part_count, demand, bindings, uploader, encoder)
+        self.lists.prepare(scene, demand, bindings, uploader, encoder)
     }
 
     /// Runs `schedule`, draws the pages that it lists, and runs `read`. With the compute back end,
@@ -133,17 +140,15 @@ impl PageRaster {
         let (totals, queues) = (&self.totals, &self.lists.queues);
         let mut pass = recorder.compute(sets);
         schedule(&mut pass);
-        pass.dispatch_indirect(
-            "clear",
-            [(&mut self.clear, totals, offset_of!(DirtyTotals, clear_grid))],
-        );
-        pass.dispatch_indirect(
-            "cull",
-            [
-                (&mut self.cull_parts, totals, offset_of!(DirtyTotals, cull_grid)),
-                (&mut self.cull_clusters, &queues.parts, 0),
-            ],
-        );
+        let begin = (&mut self.begin_drawing, totals, offset_of!(DirtyTotals, begin_grid));
+        let clusters = (&mut self.cull_clusters, &queues.chunks, 0);
+        match self.lists.setup.tests_groups {
+            0 => pass.dispatch_indirect("cull", [begin, clusters]),
+            _ => {
+                let instances = (&mut self.cull_instances, &queues.groups, 0);
+                pass.dispatch_indirect("cull", [begin, instances, clusters]);
+            }
+        }
         let spill = (&mut self.spill, &queues.spill, 0);
         match &mut self.backend {
             Backend::Compute(kernel) => {

@@ -17,7 +17,7 @@ use vsm_shaders::{
 use super::tree;
 use crate::{
     Result,
-    geometry::{Pose, PreparedMesh},
+    geometry::{Pose, PreparedMesh, sorted, welded_indices},
     gpu::{Arena, Bindings, Gpu, Kernel, List, Recorder, Uploader, grid},
     scene::{Instance, MeshId, Scene, SceneMesh},
 };
@@ -33,6 +33,8 @@ struct MeshTree {
 
 pub(super) struct MeshTrees {
     gpu: Gpu,
+    /// Whether each triangle has its number in its mesh.
+    names_sources: bool,
     trees: HashMap<MeshId, MeshTree>,
     /// The pose that each deforming mesh's tree fits, once it has been fitted.
     fitted: HashMap<MeshId, Option<Pose>>,
@@ -43,9 +45,10 @@ pub(super) struct MeshTrees {
 }
 
 impl MeshTrees {
-    pub fn new(gpu: &Gpu) -> Result<Self> {
+    pub fn new(gpu: &Gpu, names_sources: bool) -> Result<Self> {
         Ok(Self {
             gpu: gpu.clone(),
+            names_sources,
             trees: HashMap::new(),
             fitted: HashMap::new(),
             triangles: Arena::new(gpu, "ray_triangles")?,
@@ -55,8 +58,9 @@ impl MeshTrees {
         })
     }
 
-    pub fn root(&self, id: MeshId) -> u32 {
-        self.trees[&id].nodes.start
+    pub fn roots(&self) -> impl Fn(MeshId) -> u32 + Sync {
+        let trees = &self.trees;
+        move |id| trees[&id].nodes.start
     }
 
     pub fn greatest_depth(&self) -> u32 {
@@ -86,7 +90,7 @@ impl MeshTrees {
             missing.map(|(instance, mesh)| (instance.mesh, &mesh.prepared)).collect();
         let built: Vec<_> = Vec::from_iter(missing)
             .into_par_iter()
-            .map(|(id, prepared)| (id, prepared, build(prepared)))
+            .map(|(id, prepared)| (id, prepared, build(prepared, self.names_sources)))
             .collect();
         for (id, prepared, (bvh, leaves)) in built {
             let (depths, triangles) =
@@ -146,29 +150,19 @@ impl MeshTrees {
 }
 
 /// A mesh's hierarchy at rest, and its triangles in the order of the leaves.
-fn build(prepared: &PreparedMesh) -> (CwBvh, Vec<RayTriangle>) {
-    let mut triangles = Vec::new();
-    for cluster in &prepared.clusters {
-        for &vertices in
-            &prepared.triangles[cluster.first_triangle as usize..][..cluster.counts as usize >> 16]
-        {
-            let corner = |byte: u32| {
-                prepared.position(
-                    prepared.vertices
-                        [(cluster.first_vertex + (vertices >> (8 * byte) & 0xff)) as usize],
-                )
-            };
-            let [a, b, c] = [0, 1, 2].map(corner);
-            triangles.push(RayTriangle {
-                a,
-                b,
-                c,
-                first_vertex: cluster.first_vertex,
-                vertices,
-                ..Default::default()
-            });
-        }
+fn build(prepared: &PreparedMesh, names_sources: bool) -> (CwBvh, Vec<RayTriangle>) {
+    let mut sources = HashMap::new();
+    if names_sources {
+        let welded = welded_indices(prepared.mesh());
+        sources.extend(welded.as_chunks().0.iter().copied().map(sorted).zip(0..));
     }
+    let triangle = |(first_vertex, vertices)| {
+        let corners = prepared.clustered.corners((first_vertex, vertices));
+        let [a, b, c] = corners.map(|vertex| prepared.position(vertex));
+        let source = sources.get(&sorted(corners)).copied().unwrap_or(0);
+        RayTriangle { a, b, c, first_vertex, vertices, source }
+    };
+    let triangles: Vec<_> = prepared.clustered.triangles_of(0).map(triangle).collect();
     let corners: Vec<_> = triangles
         .iter()
         .map(|t| Triangle { v0: t.a.into(), v1: t.b.into(), v2: t.c.into() })

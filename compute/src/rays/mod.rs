@@ -8,6 +8,7 @@ use std::{ops::Range, time::Duration};
 
 use glam::{DAffine3, DMat3, DVec3};
 use obvhs::{BvhBuildParams, aabb::Aabb, cwbvh::builder::build_cwbvh};
+use rayon::prelude::*;
 use vsm_shaders::{
     constants::{NONE, RAY_STACK},
     types::{RayInstance, RayWorld, WideNode},
@@ -23,6 +24,18 @@ use crate::{
 
 /// Instances' boxes grow by this share of their distance from the anchor: more than `f32` loses.
 const PADDING: f64 = 1e-6;
+
+/// With more instances than this, the time to build their hierarchy counts for more than its quality.
+const MANY_INSTANCES: usize = 1 << 16;
+
+/// What rays are traced for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RayKind {
+    /// They meet the instances that cast.
+    Shadow,
+    /// They meet every visible instance, and tell which triangle.
+    Camera,
+}
 
 /// A hierarchy over some instances.
 #[derive(Default)]
@@ -40,6 +53,7 @@ impl TopLevel {
 /// Follows a [`Scene`]. Shaders reach it through the `rays::traverse` module.
 pub struct RayScene {
     gpu: Gpu,
+    kind: RayKind,
     nodes: Arena<WideNode>,
     instances: Arena<RayInstance>,
     meshes: MeshTrees,
@@ -54,14 +68,15 @@ pub struct RayScene {
 
 impl RayScene {
     /// An empty one.
-    pub fn new(gpu: &Gpu) -> Result<Self> {
+    pub fn new(gpu: &Gpu, kind: RayKind) -> Result<Self> {
         let mut bindings = Bindings::default();
         bindings.create::<RayWorld>(gpu, "ray_world", 1)?;
         Ok(Self {
             gpu: gpu.clone(),
+            kind,
             nodes: Arena::new(gpu, "ray_nodes")?,
             instances: Arena::new(gpu, "ray_instances")?,
-            meshes: MeshTrees::new(gpu)?,
+            meshes: MeshTrees::new(gpu, kind == RayKind::Camera)?,
             levels: Default::default(),
             anchor: DVec3::ZERO,
             seen: None,
@@ -87,7 +102,14 @@ impl RayScene {
             )?;
         }
         if !seen.is_some_and(|seen| changes.are_none_since(seen)) {
-            self.rebuild(1, scene.movers().map(|caster| (caster.instance, caster.mesh)).collect())?;
+            let mut others: Vec<_> =
+                scene.movers().map(|caster| (caster.instance, caster.mesh)).collect();
+            if self.kind == RayKind::Camera {
+                others.extend(
+                    scene.bystanders().filter(|(_, mesh)| mesh.prepared.cluster_count() > 0),
+                );
+            }
+            self.rebuild(1, others)?;
             self.nodes.bind(&mut self.bindings);
             self.instances.bind(&mut self.bindings);
             self.meshes.refit(recorder, scene, &mut self.uploader, &mut self.bindings)?;
@@ -115,22 +137,21 @@ impl RayScene {
         self.instances.free(old.instances);
         self.meshes.add_missing(&casters, &mut self.nodes)?;
 
+        let (roots, from_anchor) = (self.meshes.roots(), DAffine3::from_translation(-self.anchor));
         let place = |&(instance, mesh): &(&Instance, &SceneMesh)| {
-            let bounds = mesh
-                .bounds
-                .transformed(DAffine3::from_translation(-self.anchor) * instance.world_from_mesh);
+            let bounds = mesh.bounds.transformed(from_anchor * instance.world_from_mesh);
             let padding = PADDING * bounds.farthest_from(DVec3::ZERO);
             let padded = Aabb::new(
                 (bounds.min - padding).as_vec3().into(),
                 (bounds.max + padding).as_vec3().into(),
             );
-            Some((padded, ray_instance(instance, mesh, self.meshes.root(instance.mesh))?))
+            Some((padded, ray_instance(instance, mesh, roots(instance.mesh))?))
         };
-        let (boxes, instances): (Vec<_>, Vec<_>) = casters.iter().filter_map(place).unzip();
+        let (boxes, instances): (Vec<_>, Vec<_>) = casters.par_iter().filter_map(place).unzip();
         if boxes.is_empty() {
             return Ok(());
         }
-        let quality = if level == 0 {
+        let quality = if level == 0 && boxes.len() < MANY_INSTANCES {
             BvhBuildParams::medium_build()
         } else {
             BvhBuildParams::fastest_build()
@@ -174,7 +195,7 @@ fn ray_instance(instance: &Instance, mesh: &SceneMesh, root: u32) -> Option<RayI
         first_cutout_vertex: mesh.stored.cutout_vertices.start,
         alpha_map,
         cutoff,
-        ..Default::default()
+        mesh: mesh.number(),
     })
 }
 

@@ -1,30 +1,31 @@
 //! A scene that changes: meshes, their instances, and what each frame's edits touched.
 
+mod changes;
 mod commit;
 mod store;
+mod uploads;
 
-use std::{
-    ops::Range,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
 };
 
 use glam::DAffine3;
 use hashbrown::HashSet;
 use slotmap::{SlotMap, new_key_type};
+use vsm_shaders::types::Placement;
 
 use self::{
-    commit::Uploads,
     store::{MeshStore, StoredMesh},
+    uploads::{Uploads, VACANT, is_moving},
 };
 use crate::{
     Error, Result,
     geometry::{Bounds, Pose, PreparedMesh},
     gpu::{Bindings, Gpu},
 };
-pub use commit::{Changes, REST_FRAMES, Revision};
+pub use changes::{Changes, Revision};
+pub use commit::REST_FRAMES;
 
 new_key_type! {
     /// A mesh of a [`Scene`].
@@ -62,8 +63,20 @@ pub struct SceneMesh {
     pub pose: Pose,
     /// A box around it in that pose.
     pub bounds: Bounds,
+    committed_bounds: Bounds,
     pub(crate) stored: StoredMesh,
     instances: HashSet<InstanceId>,
+}
+
+impl SceneMesh {
+    fn triangles(&self) -> u64 {
+        self.prepared.mesh().triangles.len() as u64
+    }
+
+    /// A number that no other mesh in the scene has, unless it has no triangles. They stay small.
+    pub fn number(&self) -> u32 {
+        self.stored.model.start
+    }
 }
 
 /// An instance as the GPU has it.
@@ -75,20 +88,39 @@ pub struct Caster<'a> {
     pub mesh: &'a SceneMesh,
     /// Whether it has moved or deformed lately.
     pub is_moving: bool,
-    /// Its slots in the `parts` buffer start here: one for each of its mesh's chunks.
-    pub first_part: u32,
+    /// Its place in the `placements` buffer.
+    pub slot: u32,
+}
+
+/// How much a scene holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SceneSize {
+    /// The slots of the `placements` buffer that culling must look at.
+    pub slots: u32,
+    /// Whether their groups have boxes.
+    pub has_groups: bool,
+    /// The triangles of all the instances.
+    pub triangles: u64,
+    /// The triangles of all the meshes.
+    pub distinct_triangles: u64,
 }
 
 struct Placed {
     instance: Instance,
     /// What the GPU has of it, as of the last commit.
-    drawn: Option<commit::Drawn>,
-    parts: Range<u32>,
+    drawn: Option<Placement>,
+    slot: Option<u32>,
     is_edited: bool,
     /// The commit in which it last moved or deformed.
     last_moved: u64,
     /// The commit that last took it to the GPU.
     last_placed: u64,
+}
+
+impl Placed {
+    fn casts_now(&self) -> bool {
+        self.drawn.is_some_and(|drawn| drawn != VACANT)
+    }
 }
 
 /// Meshes and instances on the GPU. Edit it freely, then [`commit`](Self::commit) once a frame.
@@ -104,6 +136,10 @@ pub struct Scene {
     removed: Vec<Placed>,
     posed: HashSet<MeshId>,
     movers: HashSet<InstanceId>,
+    /// The instances that are seen and cast nothing.
+    bystanders: HashSet<InstanceId>,
+    triangles: u64,
+    distinct_triangles: u64,
     bounds: Bounds,
     /// Edits that may have left `bounds` too large.
     loosening_edits: usize,
@@ -125,6 +161,9 @@ impl Scene {
             removed: Vec::new(),
             posed: HashSet::new(),
             movers: HashSet::new(),
+            bystanders: HashSet::new(),
+            triangles: 0,
+            distinct_triangles: 0,
             bounds: Bounds::EMPTY,
             loosening_edits: 0,
             changes: Changes::new(SCENES_MADE.fetch_add(1, Ordering::Relaxed)),
@@ -137,19 +176,28 @@ impl Scene {
     pub fn add_mesh(&mut self, prepared: impl Into<Arc<PreparedMesh>>) -> Result<MeshId> {
         let prepared = prepared.into();
         let pose = prepared.mesh().rig.rest_pose();
-        Ok(self.meshes.insert(SceneMesh {
-            stored: self.store.insert(&self.gpu, &prepared)?,
-            bounds: prepared.bounds_in(&pose),
+        let bounds = prepared.bounds_in(&pose);
+        let mesh = SceneMesh {
+            stored: self.store.insert(&self.gpu, &prepared, bounds)?,
+            bounds,
+            committed_bounds: bounds,
             prepared,
             pose,
             instances: HashSet::new(),
-        }))
+        };
+        self.distinct_triangles += mesh.triangles();
+        Ok(self.meshes.insert(mesh))
     }
 
     /// Removes a mesh with all of its instances. Later meshes reuse its memory.
     pub fn remove_mesh(&mut self, id: MeshId) -> Result<()> {
         let mesh = self.meshes.remove(id).ok_or(Error::NotInScene("mesh"))?;
-        self.removed.extend(mesh.instances.into_iter().filter_map(|id| self.instances.remove(id)));
+        self.triangles -= mesh.triangles() * mesh.instances.len() as u64;
+        self.distinct_triangles -= mesh.triangles();
+        for id in mesh.instances {
+            self.bystanders.remove(&id);
+            self.removed.extend(self.instances.remove(id));
+        }
         self.posed.remove(&id);
         self.store.remove(mesh.stored);
         Ok(())
@@ -180,12 +228,13 @@ impl Scene {
         let id = self.instances.insert(Placed {
             instance,
             drawn: None,
-            parts: 0..0,
+            slot: None,
             is_edited: true,
             last_moved: 0,
             last_placed: 0,
         });
         self.meshes[instance.mesh].instances.insert(id);
+        self.triangles += self.meshes[instance.mesh].triangles();
         self.edited.push(id);
         Ok(id)
     }
@@ -194,6 +243,8 @@ impl Scene {
     pub fn remove_instance(&mut self, id: InstanceId) -> Result<()> {
         let placed = self.instances.remove(id).ok_or(Error::NotInScene("instance"))?;
         self.meshes[placed.instance.mesh].instances.remove(&id);
+        self.triangles -= self.meshes[placed.instance.mesh].triangles();
+        self.bystanders.remove(&id);
         self.removed.push(placed);
         Ok(())
     }
@@ -215,6 +266,8 @@ impl Scene {
         if after.mesh != before.mesh {
             self.meshes[before.mesh].instances.remove(&id);
             self.meshes[after.mesh].instances.insert(id);
+            self.triangles -= self.meshes[before.mesh].triangles();
+            self.triangles += self.meshes[after.mesh].triangles();
         }
         let placed = &mut self.instances[id];
         placed.instance = after;
@@ -260,12 +313,29 @@ impl Scene {
         self.movers.iter().filter_map(|&id| self.caster(self.instances.get(id)?))
     }
 
+    /// Every instance that is seen and casts nothing, as of the last commit.
+    pub fn bystanders(&self) -> impl Iterator<Item = (&Instance, &SceneMesh)> {
+        let instances = self.bystanders.iter().map(|&id| &self.instances[id].instance);
+        instances.map(|instance| (instance, &self.meshes[instance.mesh]))
+    }
+
+    /// How much it holds.
+    pub fn size(&self) -> SceneSize {
+        SceneSize {
+            slots: self.uploads.slot_count(),
+            has_groups: self.uploads.has_groups(),
+            triangles: self.triangles,
+            distinct_triangles: self.distinct_triangles,
+        }
+    }
+
     fn caster<'a>(&'a self, placed: &'a Placed) -> Option<Caster<'a>> {
-        placed.drawn.map(|drawn| Caster {
+        let drawn = placed.drawn.zip(placed.slot).filter(|_| placed.casts_now());
+        drawn.map(|(drawn, slot)| Caster {
             instance: &placed.instance,
             mesh: &self.meshes[placed.instance.mesh],
-            is_moving: drawn.is_moving,
-            first_part: placed.parts.start,
+            is_moving: is_moving(drawn),
+            slot,
         })
     }
 

@@ -5,17 +5,23 @@ use std::{ops::Range, sync::Arc};
 use bytemuck::Pod;
 use glam::Vec3;
 use hashbrown::HashMap;
-use vsm_shaders::types::{Chunk, Cluster};
+use vsm_shaders::{
+    constants::{INDEX_BITS, NONE},
+    types::{Chunk, Cluster, Detail, Model},
+};
 
 use crate::{
-    Result,
-    geometry::{AlphaMap, PreparedMesh},
+    Error, Result,
+    geometry::{AlphaMap, Bounds, PreparedMesh},
     gpu::{Arena, Bindings, Gpu},
 };
 
 /// Where one mesh lies in the store's buffers.
 #[derive(Debug, Default)]
 pub(crate) struct StoredMesh {
+    /// Empty for a mesh with no triangles.
+    pub model: Range<u32>,
+    details: Range<u32>,
     pub chunks: Range<u32>,
     pub clusters: Range<u32>,
     pub positions: Range<u32>,
@@ -27,12 +33,29 @@ pub(crate) struct StoredMesh {
     alpha_map: Option<Arc<AlphaMap>>,
 }
 
+impl StoredMesh {
+    /// `bounds` count from the pivot.
+    pub fn model_in(&self, bounds: Bounds) -> Model {
+        Model {
+            center: bounds.center().as_vec3(),
+            half_size: bounds.half_size().as_vec3(),
+            first_detail: self.details.start,
+            detail_count: self.details.len() as u32,
+            ..Default::default()
+        }
+    }
+}
+
 struct StoredMap {
     words: Range<u32>,
     users: usize,
 }
 
 pub(super) struct MeshStore {
+    models: Arena<Model>,
+    /// The next commit reads these, to tell where their instances were.
+    removed_models: Vec<Range<u32>>,
+    details: Arena<Detail>,
     chunks: Arena<Chunk>,
     clusters: Arena<Cluster>,
     positions: Arena<Vec3>,
@@ -47,6 +70,9 @@ pub(super) struct MeshStore {
 impl MeshStore {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         Ok(Self {
+            models: Arena::new(gpu, "models")?,
+            removed_models: Vec::new(),
+            details: Arena::new(gpu, "details")?,
             chunks: Arena::new(gpu, "chunks")?,
             clusters: Arena::new(gpu, "clusters")?,
             positions: Arena::new(gpu, "positions")?,
@@ -58,9 +84,14 @@ impl MeshStore {
         })
     }
 
-    pub fn insert(&mut self, gpu: &Gpu, prepared: &PreparedMesh) -> Result<StoredMesh> {
+    pub fn insert(
+        &mut self,
+        gpu: &Gpu,
+        prepared: &PreparedMesh,
+        bounds: Bounds,
+    ) -> Result<StoredMesh> {
         let mut stored = StoredMesh::default();
-        match self.fill(gpu, prepared, &mut stored) {
+        match self.fill(gpu, prepared, bounds, &mut stored) {
             Ok(()) => Ok(stored),
             Err(error) => {
                 self.remove(stored);
@@ -69,24 +100,32 @@ impl MeshStore {
         }
     }
 
-    fn fill(&mut self, gpu: &Gpu, prepared: &PreparedMesh, stored: &mut StoredMesh) -> Result<()> {
-        let mesh = prepared.mesh();
-        let vertices = || prepared.vertices.iter().copied();
+    fn fill(
+        &mut self,
+        gpu: &Gpu,
+        prepared: &PreparedMesh,
+        bounds: Bounds,
+        stored: &mut StoredMesh,
+    ) -> Result<()> {
+        let (mesh, clustered) = (prepared.mesh(), &prepared.clustered);
+        let vertices = || clustered.vertices.iter().copied();
         stored.positions =
             insert(&mut self.positions, gpu, vertices().map(|v| prepared.position(v)))?;
-        stored.triangles = self.triangles.insert(gpu, &prepared.triangles)?;
+        stored.triangles = self.triangles.insert(gpu, &clustered.triangles)?;
         if !mesh.rig.is_rigid() {
             stored.rest_vertices = self.rest_vertices.insert(gpu, &mesh.rest_words(vertices()))?;
         }
         if let Some(cutout) = &mesh.cutout {
-            let values =
-                vertices().map(|v| cutout.uvs[v as usize].extend(cutout.factors[v as usize]));
+            // The vertices that coarse levels add are solid.
+            let value = |v: usize| Some(cutout.uvs.get(v)?.extend(cutout.factors[v]));
+            let values = vertices().map(|v| value(v as usize).unwrap_or_default());
             stored.cutout_vertices = insert(&mut self.cutout_vertices, gpu, values)?;
             stored.cutout = Some((self.share_map(gpu, &cutout.map)?, cutout.cutoff));
             stored.alpha_map = Some(cutout.map.clone());
         }
-        let clusters = prepared.clusters.iter().map(|cluster| {
-            let (alpha_map, cutoff) = stored.cutout.unwrap_or((cluster.alpha_map, 0.0));
+        let clusters = clustered.clusters.iter().map(|cluster| {
+            let (alpha_map, cutoff) =
+                stored.cutout.filter(|_| cluster.alpha_map != NONE).unwrap_or((NONE, 0.0));
             Cluster {
                 first_vertex: cluster.first_vertex + stored.positions.start,
                 first_cutout_vertex: cluster.first_vertex + stored.cutout_vertices.start,
@@ -97,11 +136,22 @@ impl MeshStore {
             }
         });
         stored.clusters = insert(&mut self.clusters, gpu, clusters)?;
-        let chunks = prepared.chunks.iter().map(|chunk| Chunk {
+        Error::check_limit("clusters of triangles", stored.clusters.end.into(), 1 << INDEX_BITS)?;
+        let chunks = clustered.chunks.iter().map(|chunk| Chunk {
             first_cluster: chunk.first_cluster + stored.clusters.start,
             ..*chunk
         });
         stored.chunks = insert(&mut self.chunks, gpu, chunks)?;
+        let details = clustered.details.iter().map(|detail| Detail {
+            first_chunk: detail.first_chunk + stored.chunks.start,
+            first_cluster: detail.first_cluster + stored.clusters.start,
+            ..*detail
+        });
+        stored.details = insert(&mut self.details, gpu, details)?;
+        if !stored.details.is_empty() {
+            let bounds = Bounds::centered(bounds.center() - prepared.pivot(), bounds.half_size());
+            stored.model = self.models.insert(gpu, &[stored.model_in(bounds)])?;
+        }
         Ok(())
     }
 
@@ -119,6 +169,8 @@ impl MeshStore {
     }
 
     pub fn remove(&mut self, stored: StoredMesh) {
+        self.removed_models.push(stored.model);
+        self.details.free(stored.details);
         self.chunks.free(stored.chunks);
         self.clusters.free(stored.clusters);
         self.positions.free(stored.positions);
@@ -135,8 +187,13 @@ impl MeshStore {
         }
     }
 
+    pub fn forget_removed(&mut self) {
+        self.removed_models.drain(..).for_each(|model| self.models.free(model));
+    }
+
     pub fn used_bytes(&self) -> u64 {
-        self.chunks.used_bytes()
+        self.details.used_bytes()
+            + self.chunks.used_bytes()
             + self.clusters.used_bytes()
             + self.positions.used_bytes()
             + self.rest_vertices.used_bytes()
@@ -146,6 +203,8 @@ impl MeshStore {
     }
 
     pub fn bind(&self, bindings: &mut Bindings) {
+        self.models.bind(bindings);
+        self.details.bind(bindings);
         self.chunks.bind(bindings);
         self.clusters.bind(bindings);
         self.positions.bind(bindings);

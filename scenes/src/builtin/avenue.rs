@@ -7,7 +7,7 @@ use glam::{DAffine3, DQuat, DVec3, Vec3, dvec3, vec3};
 
 use super::{
     Dice, LOOP, props, standing,
-    trees::{Tree, twig_texture},
+    trees::{GREENS, Tree, twig_texture},
 };
 use crate::{Property, Scene, Shape, Transform};
 
@@ -70,9 +70,8 @@ fn furnish(scene: &mut Scene) {
 
 fn plant(scene: &mut Scene, dice: &mut Dice) {
     let twig = twig_texture();
-    let tints = [vec3(0.16, 0.3, 0.05), vec3(0.26, 0.34, 0.05), vec3(0.11, 0.24, 0.06)];
-    let kinds = tints.map(|tint| Tree::grow(scene, dice, &twig, tint, false));
-    let swaying = Tree::grow(scene, dice, &twig, tints[1], true);
+    let kinds = GREENS.map(|tint| Tree::grow(scene, dice, &twig, tint, false));
+    let swaying = Tree::grow(scene, dice, &twig, GREENS[1], true);
     let sunk = |transform| DAffine3::from_translation(-0.2 * DVec3::Y) * transform;
     for z in along_street(15.0) {
         let kind = if (-30.0..10.0).contains(&z) { swaying } else { dice.pick(&kinds) };
@@ -94,15 +93,7 @@ fn plant(scene: &mut Scene, dice: &mut Dice) {
 }
 
 fn build(scene: &mut Scene, dice: &mut Dice) {
-    let walls = [
-        [0.62, 0.42, 0.26],
-        [0.7, 0.62, 0.48],
-        [0.45, 0.2, 0.13],
-        [0.42, 0.5, 0.52],
-        [0.72, 0.55, 0.3],
-        [0.66, 0.66, 0.6],
-    ];
-    let houses = walls.map(|wall| scene.add_surface(props::house(dice, wall)));
+    let houses = props::WALLS.map(|wall| scene.add_surface(props::house(dice, wall)));
     for z in along_street(12.3) {
         scene.place(dice.pick(&houses), standing(dice.wide(7.4, 8.0), z - 6.0, PI, 1.0));
     }
@@ -135,14 +126,7 @@ fn drive(scene: &mut Scene) {
             )
         }
     };
-    let colors = [
-        [0.55, 0.05, 0.04],
-        [0.08, 0.2, 0.45],
-        [0.75, 0.75, 0.72],
-        [0.75, 0.5, 0.06],
-        [0.1, 0.28, 0.2],
-    ];
-    for (index, color) in (0..).zip(colors) {
+    for (index, color) in (0..).zip(props::CAR_PAINTS) {
         let place = |t: f64| on_route(t + 0.14 + f64::from(index) / 5.0);
         let node = scene.add(props::car(color), place(0.0));
         scene.animate(node, Property::Translation, LOOP, 480, |t| place(t).translation.to_array());

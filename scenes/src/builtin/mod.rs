@@ -1,23 +1,31 @@
 //! Generated scenes. One unit is a metre.
 
 mod avenue;
+mod city;
 mod fair;
+mod forest;
 mod lamps;
 mod props;
 mod trees;
 
 use glam::{DAffine3, DQuat, DVec3};
 
+pub use self::city::CitySettings;
 use crate::Scene;
 
 /// The scene to show when none is named.
 pub const DEFAULT_SCENE: &str = "avenue";
 
-type Generator = fn() -> Scene;
+type Generator = fn(CitySettings) -> Scene;
 
 /// The name of each built-in scene, and the function that makes it.
-pub const BUILTIN_SCENES: [(&str, Generator); 3] =
-    [("avenue", avenue::avenue), ("fair", fair::fair), ("lamps", lamps::lamps)];
+pub const BUILTIN_SCENES: [(&str, Generator); 5] = [
+    ("avenue", |_| avenue::avenue()),
+    ("fair", |_| fair::fair()),
+    ("lamps", |_| lamps::lamps()),
+    ("forest", |_| forest::forest()),
+    ("city", city::city),
+];
 
 /// The length of the scenes' animations in seconds. All that moves repeats within it.
 const LOOP: f64 = 24.0;

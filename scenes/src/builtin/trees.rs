@@ -9,11 +9,14 @@ use vsm_compute::geometry::Wrap;
 use super::{Dice, LOOP};
 use crate::{Deformer, Material, Property, Scene, Shape, Surface, Texture, Transform};
 
+pub const GREENS: [Vec3; 3] =
+    [vec3(0.16, 0.3, 0.05), vec3(0.26, 0.34, 0.05), vec3(0.11, 0.24, 0.06)];
+
 /// A kind of tree, as surfaces of a scene.
 #[derive(Clone, Copy)]
 pub struct Tree {
-    wood: usize,
-    leaves: usize,
+    pub wood: usize,
+    pub leaves: usize,
 }
 
 impl Tree {

@@ -11,8 +11,8 @@ import package::pages::{
     team::{TEAM_SIZE, team_barrier},
 };
 import package::raster::{
-    schedule::{begin_schedule, end_schedule, keep_schedule, raster_demand, schedule_filled_page, schedule_page},
-    view::{PAGE_SHIFT, entry_of, page_id, views},
+    schedule::{begin_schedule, end_schedule, forget_schedule, keep_schedule, raster_demand, schedule_filled_page, schedule_page},
+    view::{entry_of, page_id, views},
 };
 
 // Lanes that share a lamp's map, which is small.
@@ -68,7 +68,8 @@ fn schedule_cascades(@builtin(local_invocation_index) lane: u32) {
     if workgroupUniformLoad(&work_has_changed) == 0 {
         keep_schedule(lane);
     } else {
-        begin_schedule(lane, TEAM_SIZE);
+        forget_schedule(lane, TEAM_SIZE);
+        begin_schedule(lane);
         team_barrier();
         for (var view = 0u; view < cascade_setup.view_count; view++) {
             schedule_map(lane, TEAM_SIZE, view, cascade_work[view]);
@@ -80,7 +81,7 @@ fn schedule_cascades(@builtin(local_invocation_index) lane: u32) {
     team_barrier();
     if lane == 0 {
         page_report.last_raster = raster_demand();
-        counters.rendered = end_schedule(PAGE_SHIFT);
+        counters.rendered = end_schedule();
         page_report.pages = counters;
     }
 }

@@ -1,28 +1,29 @@
 // Poses the vertices of one cluster in each workgroup, and fits the cluster's bounds to them.
 
 import package::geometry::{
+    enclose::enclose,
     grid::group_number,
     pose::{Rig, posed_position},
-    scene::{CHUNK_SIZE, CLUSTER_SIZE, Chunk, Cluster, Packed3},
-    update::commit_counts,
+    scene::{CHUNK_SIZE, CLUSTER_SIZE, Chunk, Cluster, Model, Packed3},
+    commit::commit_counts,
 };
 
 // One chunk to pose.
 struct DeformJob {
     rig: Rig,
-    // The chunk with its bounds in the new pose.
+    // The chunk and its model, with their bounds in the new pose.
     posed: Chunk,
+    posed_model: Model,
     chunk: u32,
+    model: u32,
     mesh_first_vertex: u32,
 }
 
 var<storage> deform_jobs: array<DeformJob>;
+var<storage, read_write> models: array<Model>;
 var<storage, read_write> chunks: array<Chunk>;
 var<storage, read_write> clusters: array<Cluster>;
 var<storage, read_write> positions: array<Packed3>;
-
-var<workgroup> lowest: array<vec3f, CLUSTER_SIZE>;
-var<workgroup> highest: array<vec3f, CLUSTER_SIZE>;
 
 @compute @workgroup_size(CLUSTER_SIZE)
 fn deform(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -42,20 +43,13 @@ fn deform(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
         positions[index] = Packed3(position.x, position.y, position.z);
     }
 
-    lowest[lane] = position;
-    highest[lane] = position;
-    for (var stride = CLUSTER_SIZE / 2; stride > 0; stride /= 2) {
-        workgroupBarrier();
-        if lane < stride {
-            lowest[lane] = min(lowest[lane], lowest[lane + stride]);
-            highest[lane] = max(highest[lane], highest[lane + stride]);
-        }
-    }
+    let box = enclose(lane, CLUSTER_SIZE, position, position);
     if lane == 0 {
-        clusters[cluster].center = 0.5 * (highest[0] + lowest[0]);
-        clusters[cluster].half_size = 0.5 * (highest[0] - lowest[0]);
+        clusters[cluster].center = box.center;
+        clusters[cluster].half_size = box.half_size;
         if number % CHUNK_SIZE == 0 {
             chunks[job.chunk] = job.posed;
+            models[job.model] = job.posed_model;
         }
     }
 }

@@ -1,18 +1,45 @@
-// Meshes and their instances. A mesh is cut into clusters of triangles, and those are grouped into
-// chunks. A part is one chunk of one instance, and is what culling starts from.
+// Meshes and their instances. A mesh has levels of detail. Each is cut into clusters of triangles,
+// which are grouped into chunks. An instance is a placement in a slot, and slots are grouped too.
 
 const CLUSTER_SIZE: u32 = 128;
 const CHUNK_SIZE: u32 = 64;
-const NO_CHUNK: u32 = 0x7fffffff;
+const GROUP_SIZE: u32 = 64;
+const NO_MODEL: u32 = 0x7fffffff;
 
-struct Part {
+struct Placement {
     // Rows of world_from_mesh. The translation is a sum of two f32: `w` here, and `low`.
     x: vec4f,
     y: vec4f,
     z: vec4f,
     low: vec3f,
-    // The chunk above the lowest bit, which is the layer: 0 for static, 1 for moving.
-    chunk_layer: u32,
+    // The model above the lowest bit, which is the layer: 0 for static, 1 for moving.
+    model_layer: u32,
+}
+
+// A mesh as a whole.
+struct Model {
+    center: vec3f,
+    first_detail: u32,
+    half_size: vec3f,
+    detail_count: u32,
+    // Its box before the last commit that posed it, and that commit.
+    earlier_center: vec3f,
+    posed_in: u32,
+    earlier_half_size: vec3f,
+}
+
+struct Detail {
+    // How far it may lie from the mesh, in the mesh's units.
+    error: f32,
+    first_chunk: u32,
+    first_cluster: u32,
+    cluster_count: u32,
+}
+
+// In the world, around the placements of one group in one layer. With none, its size is negative.
+struct GroupBox {
+    center: vec3f,
+    half_size: vec3f,
 }
 
 struct Chunk {
@@ -33,6 +60,8 @@ struct Cluster {
     // Where the alpha map starts in `alpha_maps`, or NONE for solid triangles.
     alpha_map: u32,
     cutoff: f32,
+    // That of its level of detail.
+    error: f32,
 }
 
 // Three floats without the padding of a `vec3f`.
@@ -46,11 +75,14 @@ fn unpack3(packed: Packed3) -> vec3f {
     return vec3f(packed.x, packed.y, packed.z);
 }
 
-var<storage> parts: array<Part>;
+var<storage> placements: array<Placement>;
+var<storage> group_boxes: array<GroupBox>;
+var<storage> models: array<Model>;
+var<storage> details: array<Detail>;
 var<storage> chunks: array<Chunk>;
 var<storage> clusters: array<Cluster>;
 var<storage> positions: array<Packed3>;
 // Texture coordinates, and the factor on the alpha map.
 var<storage> cutout_vertices: array<Packed3>;
-// Three bytes each, counted from the cluster's first vertex.
+// Three corners counted from the cluster's first vertex, and the triangle's share of its error.
 var<storage> triangles: array<u32>;

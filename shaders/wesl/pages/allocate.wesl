@@ -1,8 +1,9 @@
 // Gives physical pages to this frame's requests, and schedules those that must be drawn.
 
+import package::geometry::commit::MOVING_PRESENT;
 import package::pages::{
     cover::{choose_cover, granted},
-    invalidate::{MOVING_PRESENT, changes_at},
+    invalidate::changes_at,
     report::{PageCounters, page_report},
     requests::{request_count, requests},
     slots::{SLOT_BASE, SLOT_MOVING, Slot, gather_free, page_table, release_idle_moving, retire, slots, take_free_page},
@@ -10,8 +11,8 @@ import package::pages::{
     team::{TEAM_SIZE, team_barrier, team_sum},
 };
 import package::raster::{
-    schedule::{begin_schedule, end_schedule, raster_demand, schedule_page},
-    view::{PAGE_SHIFT, id_entry, id_page, id_view},
+    schedule::{begin_schedule, end_schedule, forget_schedule, raster_demand, schedule_page},
+    view::{id_entry, id_page, id_view},
 };
 
 var<workgroup> shared_count: u32;
@@ -90,8 +91,11 @@ fn assign(id: u32, new_moving: u32) {
 
 @compute @workgroup_size(TEAM_SIZE)
 fn allocate(@builtin(local_invocation_index) lane: u32) {
-    begin_schedule(lane, TEAM_SIZE);
-    retire(lane);
+    if paging.marking_retires == 0 {
+        forget_schedule(lane, TEAM_SIZE);
+        retire(lane, TEAM_SIZE);
+    }
+    begin_schedule(lane);
     if lane == 0 {
         shared_count = atomicExchange(&request_count, 0);
         atomicStore(&moving_tickets, 0);
@@ -132,7 +136,7 @@ fn allocate(@builtin(local_invocation_index) lane: u32) {
         page_report.pages = PageCounters(
             requested,
             resident + needs.missing - evicted,
-            end_schedule(PAGE_SHIFT),
+            end_schedule(),
             evicted,
             overflow,
             needs.moving_kept + new_moving,

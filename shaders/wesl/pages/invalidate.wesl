@@ -1,24 +1,12 @@
 // Flags the pages that this frame's changes touch, in every view, resident or not.
 
-import package::geometry::{grid::group_number, scene::Part};
+import package::geometry::{commit::{MOVING_CHANGED, MOVING_PRESENT, STATIC_CHANGED}, grid::group_number, scene::Placement};
 import package::pages::table::paging;
 import package::raster::view::{box_texels, clipped, entry_of, is_empty, pages_of, texel_from_mesh, texels_of, views, window_of};
 
 const INVALIDATE_GROUP: u32 = 64;
 
-const STATIC_CHANGED: u32 = 1;
-const MOVING_CHANGED: u32 = 2;
-const MOVING_PRESENT: u32 = 4;
-
-// A box where an instance was or is.
-struct Change {
-    placement: Part,
-    center: vec3f,
-    flags: u32,
-    half_size: vec3f,
-}
-
-var<storage> changes: array<Change>;
+var<storage> changes: array<Placement>;
 // Four bits for each entry.
 var<storage, read_write> page_changes: array<atomic<u32>>;
 
@@ -34,8 +22,11 @@ fn invalidate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
         return;
     }
     let change = changes[index];
-    let rows = texel_from_mesh(change.placement, view);
-    let texels = box_texels(view, rows, change.center, change.half_size, clipped(view, texels_of(window_of(view))));
+    let flags = change.model_layer;
+    if flags == 0 {
+        return;
+    }
+    let texels = box_texels(view, texel_from_mesh(change, view), vec3f(), vec3f(1), clipped(view, texels_of(window_of(view))));
     if is_empty(texels) {
         return;
     }
@@ -43,7 +34,7 @@ fn invalidate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
     for (var x = pages.low.x & ~7; x <= pages.high.x; x += 8) {
         let first = u32(max(pages.low.x - x, 0));
         let last = u32(min(pages.high.x - x, 7));
-        let bits = (change.flags * 0x11111111) & (0xffffffffu << (4 * first)) & (0xffffffffu >> (28 - 4 * last));
+        let bits = (flags * 0x11111111) & (0xffffffffu << (4 * first)) & (0xffffffffu >> (28 - 4 * last));
         for (var y = pages.low.y; y <= pages.high.y; y++) {
             let word = entry_of(view, vec2i(x, y)) / 8;
             // In coarse levels thousands of changes meet in one word: look before writing there.

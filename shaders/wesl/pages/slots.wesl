@@ -5,8 +5,9 @@
 //   base -> free     its content is stale, it left the window, or it was used least recently
 //   moving -> free   its movers changed, its page is not granted, or base pages need the room
 
+import package::geometry::commit::{MOVING_CHANGED, STATIC_CHANGED};
 import package::pages::{
-    invalidate::{MOVING_CHANGED, STATIC_CHANGED, changes_at},
+    invalidate::changes_at,
     table::{ENTRY_GRANTED, ENTRY_MIXED, PHYSICAL_BITS, PHYSICAL_MASK, levels, moving_of, paging},
     team::{TEAM_SIZE, team_barrier, team_sum},
 };
@@ -54,8 +55,8 @@ fn release_base(slot: u32, entry: u32) {
 }
 
 // Frees what no longer holds, and takes back last frame's grants.
-fn retire(lane: u32) {
-    for (var i = lane; i < arrayLength(&slots); i += TEAM_SIZE) {
+fn retire(lane: u32, lanes: u32) {
+    for (var i = lane; i < arrayLength(&slots); i += lanes) {
         let slot = slots[i];
         if slot.role != SLOT_BASE {
             continue;

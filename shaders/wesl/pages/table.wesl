@@ -67,6 +67,8 @@ struct Paging {
     draw_cap: u32,
     change_count: u32,
     max_moving_pages: u32,
+    // Whether `mark` does the allocator's first step, which needs no requests.
+    marking_retires: u32,
 }
 
 var<uniform> paging: Paging;

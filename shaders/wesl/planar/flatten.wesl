@@ -3,7 +3,7 @@
 import package::geometry::{
     alpha::{open_alpha_map, sample_alpha},
     grid::NONE,
-    scene::{CLUSTER_SIZE, chunks, clusters, cutout_vertices, parts, positions, unpack3},
+    scene::{CLUSTER_SIZE, clusters, cutout_vertices, details, models, placements, positions, unpack3},
 };
 import package::lamps::lamp::{find_pair, is_in_reach, lamps, lane_at, toward_lamp, visibility_word};
 import package::raster::setup::vertices_of;
@@ -23,18 +23,18 @@ struct Planar {
     gradient: f32,
 }
 
-// One part of a caster. A plane in the light's frame gives 0 at its shadow's foot and 1 at the tip.
-struct FlattenedPart {
+// A caster under one light. A plane in the light's frame gives 0 at its shadow's foot and 1 at the tip.
+struct FlatCaster {
     foot_to_tip: vec4f,
     // In homogeneous form, in the light's frame.
     light: vec4f,
-    part: u32,
+    slot: u32,
     // NONE for the first sun.
     lamp: u32,
 }
 
 var<uniform> planar: Planar;
-var<storage> flattened_parts: array<FlattenedPart>;
+var<storage> flat_casters: array<FlatCaster>;
 var<storage, read_write> lamp_visibilities: array<atomic<u32>>;
 
 struct FlatVaryings {
@@ -48,18 +48,18 @@ struct FlatVaryings {
 
 @vertex
 fn flatten_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: u32) -> FlatVaryings {
-    let part = parts[flattened_parts[instance].part];
-    let cluster = clusters[chunks[part.chunk_layer >> 1].first_cluster + index / (3 * CLUSTER_SIZE)];
+    let placement = placements[flat_casters[instance].slot];
+    let cluster = clusters[details[models[placement.model_layer >> 1].first_detail].first_cluster + index / (3 * CLUSTER_SIZE)];
     let triangle = index / 3 % CLUSTER_SIZE;
     var out = FlatVaryings(vec4f(0, 0, -1, 1), vec4f(), instance, cluster.alpha_map, cluster.cutoff);
     if triangle >= (cluster.counts >> 16) {
         return out;
     }
     let vertex = vertices_of(cluster, triangle)[index % 3];
-    let offset = (vec3f(part.x.w, part.y.w, part.z.w) - planar.eye_high) + (part.low - planar.eye_low);
-    let world = unpack3(positions[cluster.first_vertex + vertex]) * mat3x3f(part.x.xyz, part.y.xyz, part.z.xyz) + offset;
+    let offset = (vec3f(placement.x.w, placement.y.w, placement.z.w) - planar.eye_high) + (placement.low - planar.eye_low);
+    let world = unpack3(positions[cluster.first_vertex + vertex]) * mat3x3f(placement.x.xyz, placement.y.xyz, placement.z.xyz) + offset;
     let point = frame.light_from_world * world;
-    let light = flattened_parts[instance].light;
+    let light = flat_casters[instance].light;
     // Heights count toward the light's side.
     let plane = planar.plane * sign(dot(planar.plane, light));
     let height = dot(plane, vec4f(point, 1));
@@ -86,7 +86,7 @@ fn blend_shadow(in: FlatVaryings) -> @location(0) vec4f {
     if in.alpha_map != NONE && sample_alpha(open_alpha_map(in.alpha_map), in.cutout_height.xy) * in.cutout_height.z < in.cutoff {
         discard;
     }
-    let item = flattened_parts[in.item];
+    let item = flat_casters[in.item];
     if item.lamp != NONE {
         let pair = find_pair(pixel, item.lamp);
         let is_reached = is_in_reach(lamps[item.lamp], toward_lamp(lamps[item.lamp], surface.xyz * frame.light_from_world));

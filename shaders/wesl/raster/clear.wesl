@@ -3,11 +3,11 @@
 import package::raster::{
     dirty::dirty_pages,
     pool::{POOL_BINDINGS, split_address, texel_address},
-    schedule::CLEAR_SHIFT,
     view::PAGE_SHIFT,
 };
 
-const CLEAR_GROUP: u32 = 256;
+// One workgroup empties 2^CLEAR_SHIFT texels.
+const CLEAR_SHIFT: u32 = 12;
 
 var<storage, read_write> pool_0: array<vec4u>;
 var<storage, read_write> pool_1: array<vec4u>;
@@ -27,15 +27,19 @@ fn clear_four(address: u32) {
     }
 }
 
-@compute @workgroup_size(CLEAR_GROUP)
-fn clear(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    for (var both = dirty_pages[group.x].clear; both != 0; both >>= 16) {
+fn clears_per_page() -> u32 {
+    return max(1u, (1u << (2 * PAGE_SHIFT)) >> CLEAR_SHIFT);
+}
+
+// For every lane of a workgroup to call. `number` counts such calls over all the dirty pages.
+fn clear_some(number: u32, lane: u32, lanes: u32) {
+    for (var both = dirty_pages[number / clears_per_page()].clear; both != 0; both >>= 16) {
         let physical = both & 0xffff;
         if physical == 0 {
             continue;
         }
-        let start = texel_address(physical, vec2i()) + (group.y << CLEAR_SHIFT);
-        for (var i = 4 * lane; i < 1u << min(CLEAR_SHIFT, 2 * PAGE_SHIFT); i += 4 * CLEAR_GROUP) {
+        let start = texel_address(physical, vec2i()) + ((number % clears_per_page()) << CLEAR_SHIFT);
+        for (var i = 4 * lane; i < 1u << min(CLEAR_SHIFT, 2 * PAGE_SHIFT); i += 4 * lanes) {
             clear_four(start + i);
         }
     }

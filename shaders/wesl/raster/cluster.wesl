@@ -1,13 +1,13 @@
 // Draws one cluster with one workgroup: a lane for each vertex, then for each triangle. A lane
 // draws a small triangle itself, and queues a large one as strips.
 
-import package::geometry::{grid::{NONE, rows_after_append}, scene::{CLUSTER_SIZE, Cluster, Part, chunks, clusters}};
+import package::geometry::{grid::{NONE, rows_after_append}, scene::{CLUSTER_SIZE, Cluster, Placement, clusters}};
 import package::raster::{
     clip::{Polygon, clip_triangle, needs_clipping, project_corner},
     dirty::{dirty_texels, touches_dirty},
     queues::{RESERVED_SLOTS, STRIPS_PER_SLOT, large_demand, raster_setup, strip_queue},
     setup::{
-        Planes, blank_triangle, corner_of, left_to_right, parallel_planes, perspective_planes, twice_area_of, vertices_of,
+        Planes, blank_triangle, corner_of, error_of, left_to_right, parallel_planes, perspective_planes, twice_area_of, vertices_of,
     },
     triangle::{
         CutoutPlanes, LargeTriangle, STRIP_GROUP, STRIP_NUMBER_BITS, STRIP_WIDTH, Triangle,
@@ -16,8 +16,11 @@ import package::raster::{
     view::{Rect, is_empty, is_perspective, texel_from_mesh, texels_between},
 };
 
-// The most columns plus texels that one lane draws by itself.
+// The most columns plus texels that one lane draws by itself: the first in a frame with few
+// clusters, which waits for its slowest lane, and up to the second in one that fills the device.
 const SMALL_COST: f32 = 32;
+const MEDIUM_COST: f32 = 256;
+const CLUSTERS_PER_COST: f32 = 256;
 // The most that a lane draws by itself while the list of large triangles has its reserve.
 const TOLERABLE_COST: f32 = 1024;
 const STRIP_ROWS: u32 = 64;
@@ -27,23 +30,28 @@ const STRIP_BUDGET: u32 = 512;
 var<storage, read_write> large_triangles: array<LargeTriangle>;
 var<storage, read_write> strips: array<u32>;
 
+var<private> own_cost: f32;
 var<workgroup> corners: array<vec4f, CLUSTER_SIZE>;
 
-fn draw_cluster(part: Part, view: u32, number: u32, lane: u32) {
-    let cluster = clusters[chunks[part.chunk_layer >> 1].first_cluster + number];
+fn draw_cluster(placement: Placement, view: u32, number: u32, lane: u32, clusters_in_frame: u32) {
+    own_cost = clamp(f32(clusters_in_frame) / CLUSTERS_PER_COST, SMALL_COST, MEDIUM_COST);
+    let cluster = clusters[number];
+    let rows = texel_from_mesh(placement, view);
     let has_triangle = lane < (cluster.counts >> 16);
     var order = vec3u();
+    var error = 0.0;
     if has_triangle {
         order = vertices_of(cluster, lane);
+        error = error_of(cluster, lane, rows);
     }
     if lane < (cluster.counts & 0xffff) {
-        corners[lane] = corner_of(cluster, lane, texel_from_mesh(part, view));
+        corners[lane] = corner_of(cluster, lane, rows);
     }
     workgroupBarrier();
     if has_triangle && is_perspective(view) {
-        draw_in_perspective(cluster, order, part, view);
+        draw_in_perspective(cluster, order, error, placement, view);
     } else if has_triangle {
-        draw_in_parallel(cluster, order, part, view);
+        draw_in_parallel(cluster, order, error, placement, view);
     }
 }
 
@@ -58,18 +66,18 @@ fn bounds_of(a: vec2f, b: vec2f, c: vec2f, view: u32) -> Rect {
     return bounds;
 }
 
-fn draw_in_parallel(cluster: Cluster, vertices: vec3u, part: Part, view: u32) {
+fn draw_in_parallel(cluster: Cluster, vertices: vec3u, error: f32, placement: Placement, view: u32) {
     let order = left_to_right(vertices, vec3f(corners[vertices.x].x, corners[vertices.y].x, corners[vertices.z].x));
     let a = corners[order.x];
     let b = corners[order.y];
     let c = corners[order.z];
     let bounds = bounds_of(a.xy, b.xy, c.xy, view);
     if !is_empty(bounds) {
-        draw_triangle(blank_triangle(cluster, part, view), mat3x2f(a.xy, b.xy, c.xy), bounds, parallel_planes(a, b, c, cluster, order, view), view);
+        draw_triangle(blank_triangle(cluster, placement, view), mat3x2f(a.xy, b.xy, c.xy), bounds, parallel_planes(a, b, c, cluster, order, error, view), view);
     }
 }
 
-fn draw_in_perspective(cluster: Cluster, vertices: vec3u, part: Part, view: u32) {
+fn draw_in_perspective(cluster: Cluster, vertices: vec3u, error: f32, placement: Placement, view: u32) {
     let a = corners[vertices.x];
     let b = corners[vertices.y];
     let c = corners[vertices.z];
@@ -95,7 +103,7 @@ fn draw_in_perspective(cluster: Cluster, vertices: vec3u, part: Part, view: u32)
         let points = mat3x2f(one_of(order.x, p, q, r), one_of(order.y, p, q, r), one_of(order.z, p, q, r));
         let bounds = bounds_of(points[0], points[1], points[2], view);
         if !is_empty(bounds) {
-            draw_triangle(blank_triangle(cluster, part, view), points, bounds, perspective_planes(a, b, c, cluster, vertices, view, points[0]), view);
+            draw_triangle(blank_triangle(cluster, placement, view), points, bounds, perspective_planes(a, b, c, cluster, vertices, error, view, points[0]), view);
         }
     }
 }
@@ -119,7 +127,7 @@ fn draw_triangle(blank: Triangle, points: mat3x2f, bounds: Rect, planes: Planes,
     let twice_area = abs(twice_area_of(points[0], points[1], points[2]));
     let cost = long.x + 0.5 * twice_area;
     if cost > SMALL_COST {
-        if !touches_dirty(view, triangle.layer_shift / 16, bounds) || queue_strips(triangle, planes.cutout, twice_area / long.x, cost) {
+        if !touches_dirty(view, triangle.layer_shift / 16, bounds) || (cost > own_cost && queue_strips(triangle, planes.cutout, twice_area / long.x, cost)) {
             return;
         }
     }

@@ -6,12 +6,11 @@
 import package::raster::view::{Rect, clipped, is_empty, pages_of, texels_of, views, wrap_page};
 
 struct DirtyTotals {
-    // Indirect arguments of `clear`, of `cull_parts`, and of `bound_pages`.
-    clear_grid: vec3u,
+    // Indirect arguments of `begin_drawing` and of `bound_pages`.
+    begin_grid: vec3u,
     pages: u32,
-    cull_grid: vec3u,
-    views: u32,
     page_grid: vec3u,
+    views: u32,
 }
 
 struct DirtyPage {

@@ -3,16 +3,17 @@
 // The hardware finds the covered texels, and each fragment stores its depth through the page table.
 // Depth comes from the same planes as in the compute rasteriser, so only coverage can differ.
 
-import package::geometry::scene::{CHUNK_SIZE, chunks, clusters, parts};
+import package::geometry::scene::{clusters, placements};
 import package::raster::{
     dirty::dirty_texels,
-    queues::{TILE_SHIFT, VisibleCluster, tile_of},
-    setup::{Planes, blank_triangle, corner_of, left_to_right, parallel_planes, perspective_planes, vertices_of},
+    queues::{TILE_SHIFT, Visible, index_of, slot_of, view_of},
+    setup::{Planes, blank_triangle, corner_of, error_of, left_to_right, parallel_planes, perspective_planes, vertices_of},
     triangle::{CutoutPlanes, Triangle, draw_column},
     view::{is_perspective, near_of, texel_from_mesh, views},
 };
 
-var<storage> visible_clusters: array<VisibleCluster>;
+var<storage> visible_clusters: array<Visible>;
+var<storage> visible_tiles: array<vec2i>;
 
 // The flat values are those of a triangle's first vertex.
 struct TriangleVaryings {
@@ -32,18 +33,18 @@ struct TriangleVaryings {
 fn place_corner(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: u32) -> TriangleVaryings {
     var out: TriangleVaryings;
     let item = visible_clusters[instance];
-    let view = item.view_cluster >> 16;
-    let part = parts[item.part];
-    let cluster = clusters[chunks[part.chunk_layer >> 1].first_cluster + item.view_cluster % CHUNK_SIZE];
+    let view = view_of(item);
+    let placement = placements[slot_of(item)];
+    let cluster = clusters[index_of(item)];
     if index / 3 >= (cluster.counts >> 16) {
         out.position = vec4f(0, 0, -1, 1);
         return out;
     }
-    let rows = texel_from_mesh(part, view);
+    let rows = texel_from_mesh(placement, view);
     let vertices = vertices_of(cluster, index / 3);
     let own = corner_of(cluster, vertices[index % 3], rows);
     let dirty = dirty_texels(view);
-    let origin = dirty.low + (tile_of(item) << vec2u(TILE_SHIFT));
+    let origin = dirty.low + (visible_tiles[instance] << vec2u(TILE_SHIFT));
     let to_tile = 0.5 - vec2f(origin);
     var homogeneous = vec4f(own.xy + to_tile, 0.5, 1);
     if is_perspective(view) {
@@ -56,16 +57,17 @@ fn place_corner(@builtin(vertex_index) index: u32, @builtin(instance_index) inst
 
     let corners = mat3x4f(own, corner_of(cluster, vertices.y, rows), corner_of(cluster, vertices.z, rows));
     var left = views[view].center;
+    let error = error_of(cluster, index / 3, rows);
     var planes: Planes;
     if is_perspective(view) {
-        planes = perspective_planes(corners[0], corners[1], corners[2], cluster, vertices, view, left);
+        planes = perspective_planes(corners[0], corners[1], corners[2], cluster, vertices, error, view, left);
     } else {
         let order = left_to_right(vec3u(0, 1, 2), vec3f(corners[0].x, corners[1].x, corners[2].x));
         let sorted = vec3u(vertices[order.x], vertices[order.y], vertices[order.z]);
         left = corners[order.x].xy;
-        planes = parallel_planes(corners[order.x], corners[order.y], corners[order.z], cluster, sorted, view);
+        planes = parallel_planes(corners[order.x], corners[order.y], corners[order.z], cluster, sorted, error, view);
     }
-    let triangle = blank_triangle(cluster, part, view);
+    let triangle = blank_triangle(cluster, placement, view);
     out.texels = vec4i(origin, dirty.high);
     out.words = vec4u(triangle.alpha_map, triangle.table, triangle.table_shift, triangle.layer_shift);
     out.depth_nearest = vec4f(planes.depth, planes.nearest_depth);

@@ -1,10 +1,9 @@
 // The lists that carry work from culling to the rasteriser, as their producers see them.
 
-import package::geometry::{grid::{Queue, grid_rows}, scene::CHUNK_SIZE};
+import package::geometry::grid::{Queue, grid_rows, rows_after_append};
 
-const CULL_GROUP: u32 = 64;
-// `spill` shares the views out over this many workgroups for each part.
-const SPILL_LAYERS: u32 = 64;
+// `spill` shares the views out over this many workgroups for each instance.
+const SPILL_VIEWS: u32 = 64;
 
 // A large triangle takes a slot for so many of its strips, so the strips of those that got slots fit.
 const STRIPS_PER_SLOT: u32 = 8;
@@ -17,41 +16,53 @@ struct LargeDemand {
 }
 
 struct RasterSetup {
-    part_count: u32,
+    slot_count: u32,
+    // Whether culling starts from the groups of slots, and the workgroups that its start takes.
+    tests_groups: u32,
+    groups_per_view: u32,
+    // `spill` shares the chunks of an instance out over this many workgroups.
+    spill_shares: u32,
     // Capacities of the lists.
-    parts: u32,
+    groups: u32,
+    chunks: u32,
     clusters: u32,
     large_triangles: u32,
 }
 
-struct VisiblePart {
-    part: u32,
-    view: u32,
+// A slot, a chunk or a cluster is numbered in this many bits.
+const INDEX_BITS: u32 = 24;
+
+// A group, or a chunk or a cluster of an instance, in a view. Each word has a byte of the view.
+struct Visible {
+    slot: u32,
+    index: u32,
 }
 
-struct VisibleCluster {
-    part: u32,
-    // The view in the high half. In the low half, from the bottom: the cluster's number within its
-    // chunk, and for the hardware rasteriser the column and the row of a tile.
-    view_cluster: u32,
+fn visible(slot: u32, index: u32, view: u32) -> Visible {
+    return Visible((slot << 8) | (view & 0xff), (index << 8) | (view >> 8));
+}
+
+fn slot_of(item: Visible) -> u32 {
+    return item.slot >> (32 - INDEX_BITS);
+}
+
+fn index_of(item: Visible) -> u32 {
+    return item.index >> (32 - INDEX_BITS);
+}
+
+fn view_of(item: Visible) -> u32 {
+    return (item.slot & 0xff) | ((item.index & 0xff) << 8);
 }
 
 // The hardware rasteriser's target has 2^TILE_SHIFT texels on a side. A view is drawn as tiles of
 // that size, which count from the corner of its dirty pages.
 const TILE_SHIFT: u32 = 11;
-const TILE_BITS: u32 = 5;
-
-fn visible_cluster(part: u32, view: u32, number: u32, tile: vec2i) -> VisibleCluster {
-    return VisibleCluster(part, (view << 16) | (u32((tile.y << TILE_BITS) | tile.x) * CHUNK_SIZE + number));
-}
-
-fn tile_of(item: VisibleCluster) -> vec2i {
-    let both = (item.view_cluster & 0xffff) / CHUNK_SIZE;
-    return vec2i(vec2u(both & ((1u << TILE_BITS) - 1), both >> TILE_BITS));
-}
+// Whether a cluster is listed once for each tile that it touches, as that rasteriser needs.
+override BINS_INTO_TILES: bool;
 
 var<uniform> raster_setup: RasterSetup;
-var<storage, read_write> part_queue: Queue;
+var<storage, read_write> group_queue: Queue;
+var<storage, read_write> chunk_queue: Queue;
 var<storage, read_write> cluster_queue: Queue;
 var<storage, read_write> strip_queue: Queue;
 var<storage, read_write> spill_queue: Queue;
@@ -59,5 +70,41 @@ var<storage, read_write> large_demand: LargeDemand;
 
 // A culling list is full. Has `spill` draw the frame without lists, so that no caster is lost.
 fn request_spill() {
-    atomicStore(&spill_queue.rows, grid_rows(raster_setup.part_count));
+    atomicStore(&spill_queue.rows, grid_rows(raster_setup.slot_count));
+}
+
+// Each of these makes room for `count` items, and returns the first one's place. That may be past
+// the list's end.
+fn queue_groups(count: u32) -> u32 {
+    let first = atomicAdd(&group_queue.demand, count);
+    let rows = rows_needed(first, count, raster_setup.groups);
+    if rows != 0 {
+        atomicMax(&group_queue.rows, rows);
+    }
+    return first;
+}
+
+fn queue_chunks(count: u32) -> u32 {
+    let first = atomicAdd(&chunk_queue.demand, count);
+    let rows = rows_needed(first, count, raster_setup.chunks);
+    if rows != 0 {
+        atomicMax(&chunk_queue.rows, rows);
+    }
+    return first;
+}
+
+fn queue_clusters(count: u32) -> u32 {
+    let first = atomicAdd(&cluster_queue.demand, count);
+    let rows = rows_needed(first, count, raster_setup.clusters);
+    if rows != 0 {
+        atomicMax(&cluster_queue.rows, rows);
+    }
+    return first;
+}
+
+fn rows_needed(first: u32, count: u32, capacity: u32) -> u32 {
+    if first + count > capacity {
+        request_spill();
+    }
+    return rows_after_append(first, count, capacity, 1);
 }

@@ -1,15 +1,13 @@
-// Writes what `dirty` reads. One workgroup calls `begin_schedule`, then `schedule_page` for each
-// page to draw, then `end_schedule`, with barriers between the three.
+// Writes what `dirty` reads. After `forget_schedule`, one workgroup calls `begin_schedule`, then
+// `schedule_page` for each page to draw, then `end_schedule`, with barriers between the three.
 
 import package::geometry::grid::{GRID_WIDTH, grid_rows};
 import package::raster::{
+    clear::clears_per_page,
     dirty::{DirtyPage, DirtyTotals, pyramid_word},
-    queues::{CULL_GROUP, SPILL_LAYERS, part_queue, cluster_queue, strip_queue, spill_queue, large_demand, raster_setup},
+    queues::{SPILL_VIEWS, chunk_queue, cluster_queue, group_queue, large_demand, raster_setup, spill_queue, strip_queue},
     view::{entry_in, id_entry, id_page, id_view, is_perspective, views},
 };
-
-// Texels that one workgroup of `clear` writes.
-const CLEAR_SHIFT: u32 = 12;
 
 struct GrowingRect {
     low_x: atomic<i32>,
@@ -31,7 +29,7 @@ var<workgroup> scheduled_views: atomic<u32>;
 const FAR_PAGE: i32 = 0x3fffffff;
 
 // Takes back the last schedule, so that the cost follows the pages drawn and not the tables' size.
-fn begin_schedule(lane: u32, lanes: u32) {
+fn forget_schedule(lane: u32, lanes: u32) {
     for (var i = lane; i < dirty_totals.pages; i += lanes) {
         let last = dirty_pages[i];
         let page = vec2i(vec2u(last.id, last.id >> 8));
@@ -46,13 +44,16 @@ fn begin_schedule(lane: u32, lanes: u32) {
         atomicStore(&dirty_rects[view].high_x, -FAR_PAGE);
         atomicStore(&dirty_rects[view].high_y, -FAR_PAGE);
     }
+}
+
+fn begin_schedule(lane: u32) {
     if lane == 0 {
         atomicStore(&scheduled_pages, 0);
         atomicStore(&scheduled_views, 0);
     }
 }
 
-// In place of `begin_schedule`, to draw the same pages as the last frame did.
+// In place of those two, to draw the same pages as the last frame did.
 fn keep_schedule(lane: u32) {
     if lane == 0 {
         atomicStore(&scheduled_pages, dirty_totals.pages);
@@ -92,7 +93,8 @@ fn schedule_page(id: u32, draw: vec2u, clear: vec2u) {
 
 // How much work a frame had, whether or not the lists could hold it.
 struct RasterDemand {
-    parts: u32,
+    groups: u32,
+    chunks: u32,
     clusters: u32,
     large_triangles: u32,
 }
@@ -100,32 +102,29 @@ struct RasterDemand {
 // The demand of the last frame drawn. Holds until `end_schedule`.
 fn raster_demand() -> RasterDemand {
     return RasterDemand(
-        atomicLoad(&part_queue.demand),
+        atomicLoad(&group_queue.demand),
+        atomicLoad(&chunk_queue.demand),
         atomicLoad(&cluster_queue.demand),
         atomicLoad(&large_demand.slots),
     );
 }
 
 // For one lane to call. Returns the number of pages scheduled.
-fn end_schedule(page_shift: u32) -> u32 {
+fn end_schedule() -> u32 {
     let pages = atomicLoad(&scheduled_pages);
     let view_count = atomicLoad(&scheduled_views);
-    let part_groups = (raster_setup.part_count + CULL_GROUP - 1) / CULL_GROUP;
-    dirty_totals = DirtyTotals(
-        vec3u(pages, max(1u, (1u << (2 * page_shift)) >> CLEAR_SHIFT), 1),
-        pages,
-        vec3u(min(part_groups, GRID_WIDTH), grid_rows(part_groups), view_count),
-        view_count,
-        vec3u(pages, 1, 1),
-    );
-    atomicStore(&part_queue.rows, 0);
-    atomicStore(&part_queue.demand, 0);
+    let groups = view_count * raster_setup.groups_per_view + pages * clears_per_page();
+    dirty_totals = DirtyTotals(vec3u(min(groups, GRID_WIDTH), grid_rows(groups), 1), pages, vec3u(pages, 1, 1), view_count);
+    atomicStore(&group_queue.rows, 0);
+    atomicStore(&group_queue.demand, 0);
+    atomicStore(&chunk_queue.rows, 0);
+    atomicStore(&chunk_queue.demand, 0);
     atomicStore(&cluster_queue.rows, 0);
     atomicStore(&cluster_queue.demand, 0);
     atomicStore(&strip_queue.rows, 0);
     atomicStore(&strip_queue.demand, 0);
     atomicStore(&spill_queue.rows, 0);
-    spill_queue.layers = min(view_count, SPILL_LAYERS);
+    spill_queue.layers = min(view_count, SPILL_VIEWS) * raster_setup.spill_shares;
     atomicStore(&large_demand.slots, 0);
     atomicStore(&large_demand.reserved_slots, 0);
     return pages;

@@ -1,7 +1,7 @@
 // Takes a cluster's triangle to the planes that both rasterisers draw from.
 
-import package::geometry::{grid::NONE, scene::{Cluster, Part, cutout_vertices, positions, triangles, unpack3}};
-import package::raster::{triangle::{CutoutPlanes, Triangle}, view::{ROUNDING, near_of, views}};
+import package::geometry::{grid::NONE, scene::{Cluster, Placement, cutout_vertices, positions, triangles, unpack3}};
+import package::raster::{triangle::{CutoutPlanes, Triangle}, view::{ROUNDING, largest_scale, near_of, views}};
 
 // Rounding is allowed for up to this slope. Steeper triangles are edge-on, and receive no light.
 const STEEPEST_RECEIVER: f32 = 64;
@@ -10,6 +10,11 @@ const STEEPEST_RECEIVER: f32 = 64;
 fn vertices_of(cluster: Cluster, triangle: u32) -> vec3u {
     let packed = triangles[cluster.first_triangle + triangle];
     return vec3u(packed, packed >> 8, packed >> 16) & vec3u(0xff);
+}
+
+// How far a triangle may lie from the surface that it stands for, in the units that `rows` lead to.
+fn error_of(cluster: Cluster, triangle: u32, rows: mat3x4f) -> f32 {
+    return f32(triangles[cluster.first_triangle + triangle] >> 24) / 255 * cluster.error * largest_scale(rows);
 }
 
 // A vertex as `rows` place it, and the size of the largest number met in getting there.
@@ -39,12 +44,12 @@ fn slopes_from_changes(a: vec2f, b: vec2f, c: vec2f) -> mat2x2f {
 }
 
 // What a triangle draws into, with as yet no edges and no depth.
-fn blank_triangle(cluster: Cluster, part: Part, view: u32) -> Triangle {
+fn blank_triangle(cluster: Cluster, placement: Placement, view: u32) -> Triangle {
     var triangle: Triangle;
     triangle.alpha_map = cluster.alpha_map;
     triangle.table = views[view].table;
     triangle.table_shift = views[view].shift;
-    triangle.layer_shift = 16 * (part.chunk_layer & 1);
+    triangle.layer_shift = 16 * (placement.model_layer & 1);
     return triangle;
 }
 
@@ -64,14 +69,15 @@ fn cutout_changes(cluster: Cluster, vertices: vec3u) -> mat3x3f {
 }
 
 // In a parallel projection, with their values at `a`. The corners enclose some area.
-fn parallel_planes(a: vec4f, b: vec4f, c: vec4f, cluster: Cluster, vertices: vec3u, view: u32) -> Planes {
+fn parallel_planes(a: vec4f, b: vec4f, c: vec4f, cluster: Cluster, vertices: vec3u, error: f32, view: u32) -> Planes {
     let slopes = slopes_from_changes(a.xy, b.xy, c.xy);
     let depth_slopes = slopes * vec2f(b.z - a.z, c.z - a.z);
     // The triangle steps back by its own rounding error, so that even ground kilometres wide does
-    // not shadow itself, while a small caster on it keeps its contact.
+    // not shadow itself, while a small caster on it keeps its contact. A simplified one also sinks
+    // by its error, so that it does not shadow the surface that it stands for.
     let steepness = min(1 + abs(depth_slopes.x) + abs(depth_slopes.y), STEEPEST_RECEIVER);
     let secant = min(length(vec3f(depth_slopes, 1)), STEEPEST_RECEIVER);
-    let step_back = ROUNDING * max(a.w, max(b.w, c.w)) * steepness + views[view].depth_bias + views[view].normal_offset * secant;
+    let step_back = ROUNDING * max(a.w, max(b.w, c.w)) * steepness + views[view].depth_bias + (views[view].normal_offset + error) * secant;
     var planes = Planes(vec3f(depth_slopes, a.z - step_back), max(a.z, max(b.z, c.z)) - step_back, CutoutPlanes());
     if cluster.alpha_map != NONE {
         let values = cutout_changes(cluster, vertices);
@@ -88,7 +94,7 @@ fn parallel_planes(a: vec4f, b: vec4f, c: vec4f, cluster: Cluster, vertices: vec
 
 // In perspective, with their values at the texel `at`. The corners are in the view's own space, and
 // need no clipping: a value that is linear over the triangle, times the depth, is linear in texels.
-fn perspective_planes(a: vec4f, b: vec4f, c: vec4f, cluster: Cluster, vertices: vec3u, view: u32, at: vec2f) -> Planes {
+fn perspective_planes(a: vec4f, b: vec4f, c: vec4f, cluster: Cluster, vertices: vec3u, error: f32, view: u32, at: vec2f) -> Planes {
     // In units of the largest number, so that products of three stay within a float's range.
     let unit = 1 / max(a.w, max(b.w, c.w));
     let first = a.xyz * unit;
@@ -96,8 +102,8 @@ fn perspective_planes(a: vec4f, b: vec4f, c: vec4f, cluster: Cluster, vertices: 
     let to_c = (c.xyz - a.xyz) * unit;
     let normal = cross(to_b, to_c);
     let volume = dot(normal, first);
-    // The step back by the rounding error moves the plane away from the centre of projection.
-    let kept = 1 - min(2 * ROUNDING * length(normal) / abs(volume), 0.1);
+    // The step back by both errors moves the plane away from the centre of projection.
+    let kept = 1 - min((2 * ROUNDING + error * unit) * length(normal) / abs(volume), 0.1);
     let to_plane = mat3x3f(vec3f(1, 0, at.x - views[view].center.x), vec3f(0, 1, at.y - views[view].center.y), vec3f(0, 0, views[view].focal));
     let from_changes = to_plane * mat3x3f(normal, cross(to_c, first), cross(first, to_b)) * select(kept * unit / volume, 0, volume == 0);
     var planes = Planes(from_changes[0], views[view].focal / max(min(a.z, min(b.z, c.z)), near_of(view)), CutoutPlanes());

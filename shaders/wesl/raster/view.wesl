@@ -7,7 +7,7 @@
 // A perspective view is the same thing in projective space: its anchor is its centre of projection,
 // and depth is focal / z, which is linear across the texels as well.
 
-import package::geometry::scene::Part;
+import package::geometry::scene::Placement;
 
 override PAGE_SHIFT: u32;
 // Whether any view may be a perspective one. Without, the code for those is left out.
@@ -120,16 +120,22 @@ fn id_entry(id: u32) -> u32 {
 
 // Rows of texel_from_mesh, held as columns: multiply with the vector on the left. In perspective
 // they lead to the view's own space, in world units.
-fn texel_from_mesh(part: Part, view_index: u32) -> mat3x4f {
+fn texel_from_mesh(placement: Placement, view_index: u32) -> mat3x4f {
     let view = views[view_index];
-    let offset = (vec3f(part.x.w, part.y.w, part.z.w) - view.anchor_high) + (part.low - view.anchor_low);
-    let transposed = mat3x3f(part.x.xyz, part.y.xyz, part.z.xyz);
+    let offset = (vec3f(placement.x.w, placement.y.w, placement.z.w) - view.anchor_high) + (placement.low - view.anchor_low);
+    let transposed = mat3x3f(placement.x.xyz, placement.y.xyz, placement.z.xyz);
     let to_center = select(0.5, 0.0, is_perspective(view_index));
     return mat3x4f(
         vec4f(transposed * view.x, dot(view.x, offset) - to_center),
         vec4f(transposed * view.y, dot(view.y, offset) - to_center),
         vec4f(transposed * view.z, dot(view.z, offset)),
     );
+}
+
+// The most that such rows stretch an axis of the mesh.
+fn largest_scale(rows: mat3x4f) -> f32 {
+    let squares = rows[0].xyz * rows[0].xyz + rows[1].xyz * rows[1].xyz + rows[2].xyz * rows[2].xyz;
+    return sqrt(max(squares.x, max(squares.y, squares.z)));
 }
 
 // The texel centres between two corners, within `limit`. Clamps first: corners may not fit an i32.

@@ -23,6 +23,8 @@ struct RayTriangle {
     b: vec3f,
     vertices: u32,
     c: vec3f,
+    // Its number in the mesh as that was given. Only for the camera's rays.
+    source: u32,
 }
 
 struct RayInstance {
@@ -35,6 +37,7 @@ struct RayInstance {
     first_cutout_vertex: u32,
     alpha_map: u32,
     cutoff: f32,
+    mesh: u32,
 }
 
 const FIRST_NODE_BIT: u32 = 24;

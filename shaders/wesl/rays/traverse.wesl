@@ -1,4 +1,5 @@
-// Whether anything lies on a ray. Any hit will do, so children are visited in no order.
+// What lies on a ray. For a shadow any hit will do, so children are visited in no order. For the
+// nearest hit they are visited roughly from front to back, by the ray's octant.
 
 import package::geometry::{
     alpha::{open_alpha_map, sample_alpha},
@@ -42,7 +43,7 @@ fn byte_fractions(word: u32) -> vec4f {
     return bitcast<vec4f>((vec4u(word << 15, word << 7, word >> 1, word >> 9) & vec4u(0x7f8000)) | vec4u(0x3f800000));
 }
 
-fn hits_of_four(entries: vec3u, exits: vec3u, scale: vec3f, early: vec3f, late: vec3f, span: vec2f, children: u32) -> u32 {
+fn hits_of_four(entries: vec3u, exits: vec3u, scale: vec3f, early: vec3f, late: vec3f, span: vec2f, children: u32, octant: u32) -> u32 {
     let enter = max(
         max(byte_fractions(entries.x) * scale.x + early.x, byte_fractions(entries.y) * scale.y + early.y),
         max(byte_fractions(entries.z) * scale.z + early.z, vec4f(span.x)),
@@ -51,12 +52,14 @@ fn hits_of_four(entries: vec3u, exits: vec3u, scale: vec3f, early: vec3f, late: 
         min(byte_fractions(exits.x) * scale.x + late.x, byte_fractions(exits.y) * scale.y + late.y),
         min(byte_fractions(exits.z) * scale.z + late.z, vec4f(span.y)),
     );
-    let bytes = vec4u(children, children >> 8, children >> 16, children >> 24);
+    // Only the byte of a child that is a node has both of the bits 3 and 4.
+    let ordered = children ^ (((children >> 3) & (children >> 4) & 0x01010101) * octant);
+    let bytes = vec4u(ordered, ordered >> 8, ordered >> 16, ordered >> 24);
     let bits = select(vec4u(), ((bytes >> vec4u(5)) & vec4u(7)) << (bytes & vec4u(31)), enter <= leave);
     return bits.x | bits.y | bits.z | bits.w;
 }
 
-fn hits_in_node(node: WideNode, origin: vec3f, slowness: vec3f, span: vec2f) -> u32 {
+fn hits_in_node(node: WideNode, origin: vec3f, slowness: vec3f, span: vec2f, octant: u32) -> u32 {
     let exponents = vec3u(node.exponents_inner, node.exponents_inner >> 8, node.exponents_inner >> 16) & vec3u(0xff);
     let scale = 256 * bitcast<vec3f>(exponents << vec3u(23)) * slowness;
     let to_corner = (node.corner - origin) * slowness;
@@ -67,8 +70,8 @@ fn hits_in_node(node: WideNode, origin: vec3f, slowness: vec3f, span: vec2f) -> 
     let x = select(node.x, node.x.zwxy, slowness.x < 0);
     let y = select(node.y, node.y.zwxy, slowness.y < 0);
     let z = select(node.z, node.z.zwxy, slowness.z < 0);
-    return hits_of_four(vec3u(x.x, y.x, z.x), vec3u(x.z, y.z, z.z), scale, early, late, span, node.children.x)
-        | hits_of_four(vec3u(x.y, y.y, z.y), vec3u(x.w, y.w, z.w), scale, early, late, span, node.children.y);
+    return hits_of_four(vec3u(x.x, y.x, z.x), vec3u(x.z, y.z, z.z), scale, early, late, span, node.children.x, octant)
+        | hits_of_four(vec3u(x.y, y.y, z.y), vec3u(x.w, y.w, z.w), scale, early, late, span, node.children.y, octant);
 }
 
 // Takes a vector to two coordinates across a direction, and its t along it.
@@ -80,8 +83,8 @@ fn basis_along(direction: vec3f) -> mat3x3f {
 }
 
 // Triangles that share a vertex see it at the same place across the ray, and an edge counts as hit
-// to within its rounding. So no ray passes between them.
-fn hits_triangle(triangle: RayTriangle, instance: u32, origin: vec3f, basis: mat3x3f, span: vec2f) -> bool {
+// to within its rounding. So no ray passes between them. Returns t, or the end of `span`.
+fn hit_on_triangle(triangle: RayTriangle, instance: u32, origin: vec3f, basis: mat3x3f, span: vec2f) -> f32 {
     let a = (triangle.a - origin) * basis;
     let b = (triangle.b - origin) * basis;
     let c = (triangle.c - origin) * basis;
@@ -91,7 +94,7 @@ fn hits_triangle(triangle: RayTriangle, instance: u32, origin: vec3f, basis: mat
     let doubt = ROUNDING * abs(gains);
     let area = areas.x + areas.y + areas.z;
     if area == 0 || !(all(areas >= -doubt) || all(areas <= doubt)) {
-        return false;
+        return span.y;
     }
     let weights = areas / area;
     let t = dot(weights, vec3f(a.z, b.z, c.z));
@@ -100,29 +103,47 @@ fn hits_triangle(triangle: RayTriangle, instance: u32, origin: vec3f, basis: mat
     let normal = abs(cross(b - a, c - a));
     let step_back = 2 * ROUNDING * max(sizes.x, max(sizes.y, sizes.z)) * min((normal.x + normal.y + normal.z) / normal.z, 64);
     if !(t - step_back > span.x && t < span.y) {
-        return false;
+        return span.y;
     }
     let alpha_map = ray_instances[instance].alpha_map;
     if alpha_map == NONE {
-        return true;
+        return t;
     }
     let vertices = ray_instances[instance].first_cutout_vertex + vertices_in_mesh(triangle);
     let cutout = mat3x3f(unpack3(cutout_vertices[vertices.x]), unpack3(cutout_vertices[vertices.y]), unpack3(cutout_vertices[vertices.z])) * weights;
-    return sample_alpha(open_alpha_map(alpha_map), cutout.xy) * cutout.z >= ray_instances[instance].cutoff;
+    return select(span.y, t, sample_alpha(open_alpha_map(alpha_map), cutout.xy) * cutout.z >= ray_instances[instance].cutoff);
 }
 
 // Work is kept in groups: a first index and a word. For nodes, the word has the hits in its top
 // byte and the parent's inner children in its low one. For leaves it has the hits alone.
 fn group_of_root(root: u32) -> vec2u {
-    return vec2u(root, select(0, (1u << FIRST_NODE_BIT) | 1, root != NONE));
+    return vec2u(root, select(0, 1u << FIRST_NODE_BIT, root != NONE));
 }
 
 fn has_nodes(group: vec2u) -> bool {
     return group.y >> FIRST_NODE_BIT != 0;
 }
 
-// The ray's origin counts from the eye.
+struct Hit {
+    // NONE for a miss.
+    instance: u32,
+    triangle: u32,
+    t: f32,
+}
+
+// A ray's origin in an instance's own space.
+fn origin_in(instance: RayInstance, origin: vec3f) -> vec3f {
+    let to_eye = (ray_world.eye_high - vec3f(instance.x.w, instance.y.w, instance.z.w)) + (ray_world.eye_low - instance.low);
+    return (origin + to_eye) * mat3x3f(instance.x.xyz, instance.y.xyz, instance.z.xyz);
+}
+
 fn is_blocked(ray: Ray) -> bool {
+    return find_hit(ray, false).instance != NONE;
+}
+
+// The ray's origin counts from the eye.
+fn find_hit(ray: Ray, nearest: bool) -> Hit {
+    var hit = Hit(NONE, 0, ray.span.y);
     var stack: array<vec2u, RAY_STACK>;
     stack[0] = group_of_root(ray_world.moving_root);
     var depth = u32(ray_world.moving_root != NONE);
@@ -136,21 +157,27 @@ fn is_blocked(ray: Ray) -> bool {
         var leaves = group;
         if has_nodes(group) {
             let bit = firstLeadingBit(group.y);
-            let node = ray_nodes[child_node(group.x, group.y, bit - FIRST_NODE_BIT)];
+            let octant = select(0, dot(vec3u(slowness > vec3f()), vec3u(4, 2, 1)), nearest);
+            let node = ray_nodes[child_node(group.x, group.y, (bit - FIRST_NODE_BIT) ^ octant)];
             group.y ^= 1u << bit;
             if has_nodes(group) {
                 stack[depth] = group;
                 depth++;
             }
-            let hits = hits_in_node(node, origin, slowness, ray.span);
+            let hits = hits_in_node(node, origin, slowness, vec2f(ray.span.x, hit.t), octant);
             leaves = vec2u(node.first_leaf, hits & ((1u << FIRST_NODE_BIT) - 1));
             group = vec2u(node.first_child, (hits ^ leaves.y) | (node.exponents_inner >> 24));
         }
 
         if instance != NONE {
             for (; leaves.y != 0; leaves.y &= leaves.y - 1) {
-                if hits_triangle(ray_triangles[leaves.x + firstTrailingBit(leaves.y)], instance, origin, basis, ray.span) {
-                    return true;
+                let triangle = leaves.x + firstTrailingBit(leaves.y);
+                let t = hit_on_triangle(ray_triangles[triangle], instance, origin, basis, vec2f(ray.span.x, hit.t));
+                if t < hit.t {
+                    hit = Hit(instance, triangle, t);
+                    if !nearest {
+                        return hit;
+                    }
                 }
             }
         } else if leaves.y != 0 {
@@ -167,8 +194,7 @@ fn is_blocked(ray: Ray) -> bool {
             instance_depth = depth;
             let entered = ray_instances[instance];
             let rows = mat3x3f(entered.x.xyz, entered.y.xyz, entered.z.xyz);
-            let to_eye = (ray_world.eye_high - vec3f(entered.x.w, entered.y.w, entered.z.w)) + (ray_world.eye_low - entered.low);
-            origin = (ray.origin + to_eye) * rows;
+            origin = origin_in(entered, ray.origin);
             slowness = slowness_of(ray.direction * rows);
             basis = basis_along(ray.direction * rows);
             group = group_of_root(entered.root);
@@ -176,7 +202,7 @@ fn is_blocked(ray: Ray) -> bool {
 
         if !has_nodes(group) {
             if depth == 0 {
-                return false;
+                break;
             }
             if instance != NONE && depth == instance_depth {
                 instance = NONE;
@@ -187,5 +213,5 @@ fn is_blocked(ray: Ray) -> bool {
             group = stack[depth];
         }
     }
-    return false;
+    return hit;
 }

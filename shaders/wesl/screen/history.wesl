@@ -4,7 +4,7 @@
 // plane. It is dropped wherever this frame's changes can cast or receive a shadow. Those are known
 // from the scene, so nothing is guessed from the image, and a still image converges without bias.
 
-import package::pages::invalidate::{Change, MOVING_CHANGED, STATIC_CHANGED};
+import package::geometry::{commit::{MOVING_CHANGED, STATIC_CHANGED}, scene::Placement};
 import package::shadow::receiver::{frame, is_in_image, pixel_position};
 
 struct Accumulation {
@@ -31,15 +31,14 @@ var<uniform> accumulation: Accumulation;
 var last_history: texture_2d<f32>;
 
 // A box's centre and half size, along the axes that `turn` leads to from the world's.
-fn changed_box(change: Change, turn: mat3x3f) -> mat2x3f {
-    let placement = change.placement;
+fn changed_box(placement: Placement, turn: mat3x3f) -> mat2x3f {
     let from_mesh = turn * transpose(mat3x3f(placement.x.xyz, placement.y.xyz, placement.z.xyz));
     let offset = (vec3f(placement.x.w, placement.y.w, placement.z.w) - accumulation.eye_high) + (placement.low - accumulation.eye_low);
-    return mat2x3f(from_mesh * change.center + turn * offset, mat3x3f(abs(from_mesh[0]), abs(from_mesh[1]), abs(from_mesh[2])) * change.half_size);
+    return mat2x3f(turn * offset, abs(from_mesh[0]) + abs(from_mesh[1]) + abs(from_mesh[2]));
 }
 
-fn is_real_change(change: Change) -> bool {
-    return (change.flags & (STATIC_CHANGED | MOVING_CHANGED)) != 0;
+fn is_real_change(change: Placement) -> bool {
+    return (change.model_layer & (STATIC_CHANGED | MOVING_CHANGED)) != 0;
 }
 
 // The four pixels of the last frame around a point, with no weight for those of another surface.

@@ -12,7 +12,7 @@ use vsm_compute::{
 use vsm_shaders::{
     constants::{CLUSTER_SIZE, NONE},
     programs,
-    types::{FlattenedPart, Planar, TileRect},
+    types::{FlatCaster, Planar, TileRect},
 };
 
 use super::ground::GroundFinder;
@@ -75,9 +75,9 @@ impl PlanarSettings {
     }
 }
 
-/// Parts that one call draws.
+/// Casters that one call draws.
 struct Batch {
-    parts: Range<u32>,
+    flat: Range<u32>,
     clusters: u32,
     stencil: u32,
 }
@@ -88,7 +88,7 @@ pub struct PlanarShadows {
     settings: PlanarSettings,
     inputs: Inputs,
     finder: GroundFinder,
-    parts: List<FlattenedPart>,
+    flat: List<FlatCaster>,
     flatten: Painter,
     resolve: Kernel,
     light_lamps: Kernel,
@@ -132,7 +132,7 @@ impl PlanarShadows {
             settings,
             inputs,
             finder: GroundFinder::default(),
-            parts: List::new(gpu, "flattened_parts", 1)?,
+            flat: List::new(gpu, "flat_casters", 1)?,
             flatten: Painter::new(gpu, &programs::FLATTEN, &[], state),
             resolve: Kernel::new(gpu, &programs::RESOLVE_PLANAR, &[]),
             light_lamps: Kernel::new(gpu, &programs::FILL_LAMPS, &[("COPIES", 0.0)]),
@@ -151,8 +151,8 @@ impl PlanarShadows {
             .extend(normal.dot(frame.camera.eye - ground.point)))
     }
 
-    /// The parts whose shadows may be in view, for each light.
-    fn cull(&self, frame: &Frame, plane: DVec4, lift: f64) -> (Vec<FlattenedPart>, Vec<Batch>) {
+    /// The casters whose shadows may be in view, for each light.
+    fn cull(&self, frame: &Frame, plane: DVec4, lift: f64) -> (Vec<FlatCaster>, Vec<Batch>) {
         let turn = frame.first_sun().light_from_world();
         let light_from_world =
             DAffine3::from_mat3(turn) * DAffine3::from_translation(-frame.camera.eye);
@@ -168,7 +168,7 @@ impl PlanarShadows {
             .zip(frame.lamps.lamps().iter().copied())
             .filter(|(index, _)| frame.lamps.is_in_view(*index as usize));
 
-        let (mut parts, mut batches) = (Vec::new(), Vec::<Batch>::new());
+        let (mut flat, mut batches) = (Vec::new(), Vec::<Batch>::new());
         for (lamp, source) in frame.sun.map(|sun| (NONE, Lamp::Sun(sun))).into_iter().chain(lamps) {
             let (light, position, range) = match source {
                 Lamp::Sun(sun) => {
@@ -189,7 +189,7 @@ impl PlanarShadows {
             let in_range = casters.iter().filter(|(_, bounds)| {
                 position.clamp(bounds.min, bounds.max).distance(position) < range
             });
-            for (object, (Caster { instance, mesh, first_part, .. }, _)) in (0..).zip(in_range) {
+            for (object, (Caster { instance, mesh, slot, .. }, _)) in (0..).zip(in_range) {
                 let Some(foot_to_tip) =
                     flattening.shadow_of(mesh.bounds, light_from_world * instance.world_from_mesh)
                 else {
@@ -202,26 +202,24 @@ impl PlanarShadows {
                     // Lamps write no stencil, and so pass everywhere.
                     _ => 1,
                 };
-                for (part, clusters) in (*first_part..).zip(mesh.prepared.clusters_by_chunk()) {
-                    let index = parts.len() as u32;
-                    parts.push(FlattenedPart {
-                        foot_to_tip: foot_to_tip.as_vec4(),
-                        light: light.as_vec4(),
-                        part,
-                        lamp,
-                        ..Default::default()
-                    });
-                    match batches
-                        .last_mut()
-                        .filter(|last| (last.clusters, last.stencil) == (clusters, stencil))
-                    {
-                        Some(last) => last.parts.end += 1,
-                        None => batches.push(Batch { parts: index..index + 1, clusters, stencil }),
-                    }
+                let (index, clusters) = (flat.len() as u32, mesh.prepared.cluster_count());
+                flat.push(FlatCaster {
+                    foot_to_tip: foot_to_tip.as_vec4(),
+                    light: light.as_vec4(),
+                    slot: *slot,
+                    lamp,
+                    ..Default::default()
+                });
+                match batches
+                    .last_mut()
+                    .filter(|last| (last.clusters, last.stencil) == (clusters, stencil))
+                {
+                    Some(last) => last.flat.end += 1,
+                    None => batches.push(Batch { flat: index..index + 1, clusters, stencil }),
                 }
             }
         }
-        (parts, batches)
+        (flat, batches)
     }
 }
 
@@ -280,7 +278,7 @@ impl ShadowMethod for PlanarShadows {
         }
         let (plane, settings) = (self.plane(frame)?, self.settings);
         let lift = settings.lift.unwrap_or(LIFT * frame.scene.bounds().or_unit().diagonal());
-        let (parts, batches) = self.cull(frame, plane, lift);
+        let (flat, batches) = self.cull(frame, plane, lift);
         let (eye_high, eye_low) = split_position(frame.camera.eye);
         let planar = Planar {
             plane: plane.as_vec4(),
@@ -293,8 +291,8 @@ impl ShadowMethod for PlanarShadows {
             ..Default::default()
         };
         let [coverage, stencil] = &self.targets;
-        self.parts.write(&self.gpu, &mut self.inputs.uploader, recorder.encoder, &parts)?;
-        self.parts.bind(self.inputs.bindings.set("coverage", coverage));
+        self.flat.write(&self.gpu, &mut self.inputs.uploader, recorder.encoder, &flat)?;
+        self.flat.bind(self.inputs.bindings.set("coverage", coverage));
         self.inputs.write(recorder.encoder, "planar", &[planar]);
         self.inputs.finish(recorder.encoder, frame);
 
@@ -313,7 +311,7 @@ impl ShadowMethod for PlanarShadows {
             self.flatten.bind(&mut pass, &sets);
             for batch in batches {
                 pass.set_stencil_reference(batch.stencil);
-                pass.draw(0..3 * CLUSTER_SIZE * batch.clusters, batch.parts);
+                pass.draw(0..3 * CLUSTER_SIZE * batch.clusters, batch.flat);
             }
         });
         recorder.compute(&sets).dispatch("project", &mut self.resolve, frame.sun_grid());

@@ -117,6 +117,7 @@ impl<P: Plan> ShadowMap<P> {
                     has_perspective: frame.has_lamps(),
                     uses_hardware,
                     counts_overdraw,
+                    shortcuts: self.options.shortcuts,
                 };
                 Pipeline::new(&self.gpu, &self.settings, layout, frame)?
             }

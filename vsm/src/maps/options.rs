@@ -1,6 +1,6 @@
 //! How shadow maps are drawn and filtered, whatever their source.
 
-use vsm_compute::{Error, Result};
+use vsm_compute::{Error, Result, raster::Shortcuts};
 use vsm_shaders::constants::{
     FILTER_DISC, FILTER_HARD, FILTER_PCF4, FILTER_PCSS, FILTER_SMRT, FILTER_TENT,
 };
@@ -82,10 +82,12 @@ impl Default for SmrtSettings {
 }
 
 /// What all shadow maps have in common.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct MapOptions {
     /// The rasteriser.
     pub raster: Raster,
+    /// The work that it leaves out.
+    pub shortcuts: Shortcuts,
     /// By default, [`Filter::Hard`] for a light of no size, else [`Filter::Smrt`].
     pub filter: Option<Filter>,
     /// Settings of [`Filter::Pcss`].
@@ -121,6 +123,7 @@ impl MapOptions {
             ("temporal.taps", self.taps_per_frame.unwrap_or(1)),
         ];
         self.rays.validate()?;
+        self.shortcuts.validate()?;
         counts.into_iter().try_for_each(|(name, count)| {
             Error::require((1..=64).contains(&count), &format!("{name} must be from 1 to 64"))
         })

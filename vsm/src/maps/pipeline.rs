@@ -112,8 +112,11 @@ impl<P: Plan> Pipeline<P> {
 
         let (encoder, inputs) = (&mut *recorder.encoder, &mut self.inputs);
         let demand = self.reports.latest().unwrap_or_default().1.last_raster;
+        if std::env::var_os("DEMAND").is_some() {
+            eprintln!("{demand:?}");
+        } // TEMP
         self.raster.prepare(
-            frame.scene.part_count(),
+            frame.scene.size(),
             demand,
             &mut inputs.bindings,
             &mut inputs.uploader,
@@ -151,6 +154,9 @@ impl<P: Plan> Pipeline<P> {
                 }
                 project(pass);
             });
+            if std::env::var_os("X2").is_some() {
+                return Ok(());
+            } // TEMP
             self.reports.request(
                 recorder.encoder,
                 frame.number,

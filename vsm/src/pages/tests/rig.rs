@@ -62,6 +62,7 @@ impl Rig {
             has_perspective: false,
             uses_hardware: false,
             counts_overdraw: false,
+            shortcuts: Default::default(),
         };
         let mut bindings = Bindings::default();
         PageRaster::new(gpu, layout, &mut bindings).unwrap();

@@ -5,8 +5,9 @@ use std::sync::{Arc, Weak};
 use glam::{UVec2, Vec2, Vec3, Vec4};
 use hashbrown::HashMap;
 use image::imageops;
+use rayon::prelude::*;
 use vsm::{Error, Gpu, Pose, Result, Wrap};
-use vsm_compute::gpu::Bindings;
+use vsm_compute::gpu::{Bindings, Kernel, Painter};
 use vsm_scenes::{Surface, Texture};
 use vsm_shaders::types;
 
@@ -19,14 +20,18 @@ pub struct Vertex {
     color: [u8; 4],
 }
 
+const _: () = assert!(size_of::<Vertex>() == 4 * vsm_shaders::constants::VERTEX_WORDS as usize);
+
 impl Vertex {
     pub const ATTRIBUTES: [wgpu::VertexAttribute; 4] =
         wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4];
 }
 
 pub struct GpuSurface {
-    pub vertices: wgpu::Buffer,
-    pub indices: wgpu::Buffer,
+    pub mesh_number: u32,
+    /// Copies of the passes' pipelines, which keep its bind groups.
+    pub painter: Option<Painter>,
+    pub resolver: Option<Kernel>,
     pub cuts_out: bool,
     pub bindings: Bindings,
     /// Keeps the texture in the cache for other surfaces.
@@ -34,7 +39,12 @@ pub struct GpuSurface {
 }
 
 impl GpuSurface {
-    pub fn new(gpu: &Gpu, surface: &Surface, textures: &mut TextureCache) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        surface: &Surface,
+        mesh_number: u32,
+        textures: &mut TextureCache,
+    ) -> Result<Self> {
         let (mesh, attributes) = (&surface.mesh, &surface.vertices);
         let count = mesh.positions.len();
         let bytes = (count * size_of::<Vertex>()).max(size_of_val(mesh.triangles.as_slice()));
@@ -59,6 +69,7 @@ impl GpuSurface {
                 ..Default::default()
             },
             cutoff: surface.material.cutoff.unwrap_or(0.0),
+            mesh: mesh_number,
             ..Default::default()
         };
         let rest_words =
@@ -73,12 +84,21 @@ impl GpuSurface {
         bindings
             .set("material", &gpu.buffer_of("material", &[material]))
             .set("rest_vertices", &gpu.buffer_of("rest_vertices", &rest_words))
+            .set(
+                "surface_vertices",
+                &gpu.buffer_of(
+                    "vertices",
+                    &(0..count).into_par_iter().map(vertex).collect::<Vec<_>>(),
+                ),
+            )
+            .set("surface_indices", &gpu.buffer_of("indices", &mesh.triangles))
             .set("base_color_map", &texture.view)
             .set("base_color_sampler", &texture.sampler)
             .create::<f32>(gpu, "poses", pose.to_floats().count() as u32)?;
         Ok(Self {
-            vertices: gpu.buffer_of("vertices", &(0..count).map(vertex).collect::<Vec<_>>()),
-            indices: gpu.buffer_of("indices", &mesh.triangles),
+            mesh_number,
+            painter: None,
+            resolver: None,
             cuts_out: mesh.cutout.is_some(),
             bindings,
             _texture: texture,

@@ -1,0 +1,32 @@
+//! From a scene's name to a session without a window.
+
+use std::{path::Path, thread};
+
+use anyhow::{Result, anyhow};
+use indicatif::{ProgressBar, ProgressStyle};
+use vsm_analysis::{Session, settings::Settings};
+
+use crate::{args, device};
+
+/// Smaller scenes are prepared before a bar could be read.
+const TRIANGLES_FOR_A_BAR: usize = 500_000;
+const STEPS: u64 = 1000;
+
+/// Reads the scene while the device opens, and shows how preparing its meshes goes.
+pub fn session(scene: &Path, settings: Settings, shaders: Option<&Path>) -> Result<Session> {
+    let (setup, gpu) = thread::scope(|scope| {
+        let gpu = scope.spawn(|| device::headless(shaders));
+        (args::open(scene, settings), gpu.join())
+    });
+    let (setup, gpu) = (setup?, gpu.map_err(|_| anyhow!("opening the device broke down"))??);
+    let triangles = setup.scene.surfaces.iter().map(|surface| surface.mesh.triangles.len());
+    let bar = match triangles.sum::<usize>() >= TRIANGLES_FOR_A_BAR {
+        true => ProgressBar::new(STEPS),
+        false => ProgressBar::hidden(),
+    };
+    bar.set_style(ProgressStyle::with_template("preparing meshes {bar:30} {percent}%")?);
+    let show = |share: f32| bar.set_position((share * STEPS as f32) as u64);
+    let session = Session::with_progress(&gpu, setup, &show);
+    bar.finish_and_clear();
+    session
+}
