@@ -42,14 +42,8 @@ impl Inputs {
         name: &str,
         values: &[T],
     ) {
-        {
-            static N: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
-            if std::env::var_os("X1").is_some()
-                && name != "paging"
-                && N.fetch_add(1, std::sync::atomic::Ordering::Relaxed) > 20
-            {
-                return;
-            }
+        if std::env::var_os("X1").is_some() {
+            self.uploader.write(encoder, self.bindings.buffer(name), values);
         } // TEMP
         self.uploader.write(encoder, self.bindings.buffer(name), values);
     }

@@ -8,7 +8,7 @@ use vsm_compute::{
     scene::Revision,
 };
 use vsm_shaders::{
-    constants::{MARK_GROUP, MARK_ROWS},
+    constants::{MARK_COLUMNS, MARK_GROUP, MARK_ROWS},
     programs,
     types::{LampMap, Paging},
 };
@@ -198,7 +198,7 @@ impl Plan for VirtualPages {
     fn schedule(&mut self, pass: &mut ComputePass, frame: &Frame, is_frozen: bool) {
         if !is_frozen {
             self.table.invalidate(pass, frame.scene.changes().boxes);
-            let groups = image_grid(frame.size(), UVec2::new(MARK_GROUP, MARK_GROUP * MARK_ROWS));
+            let groups = image_grid(frame.size(), MARK_GROUP * UVec2::new(MARK_COLUMNS, MARK_ROWS));
             pass.dispatch(
                 "mark",
                 &mut self.mark,

@@ -23,7 +23,7 @@ fn mark_lamps(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocatio
         var view = lamp_view(lighting, map, -DISTANCE_DOUBT);
         loop {
             let receiver = lamp_receiver(lighting, map, view);
-            mark_position(view, receiver.position, receiver.widest);
+            mark_position(view, receiver.position, 0, receiver.widest);
             if view == other {
                 break;
             }

@@ -36,7 +36,8 @@ fn mark_square(view: u32, texel: vec2f, reach: f32) {
     }
 }
 
-fn mark_position(wanted: u32, position: vec3f, widest_penumbra: f32) {
+// For the receivers within `margin` of a position, across the light.
+fn mark_position(wanted: u32, position: vec3f, margin: f32, widest_penumbra: f32) {
     var view = wanted;
     var texel = texel_position(view, position).xy;
     while !in_window(view, page_at(texel)) && !is_fallback(view) {
@@ -51,7 +52,7 @@ fn mark_position(wanted: u32, position: vec3f, widest_penumbra: f32) {
     let widest = widest_penumbra * (1 + DISTANCE_DOUBT);
     loop {
         let reach = widest * levels[view].texels_per_unit;
-        mark_square(view, texel, min(reach, paging.cone_reach) + paging.reach);
+        mark_square(view, texel, min(reach, paging.cone_reach) + paging.reach + margin * levels[view].texels_per_unit);
         if reach <= paging.cone_reach || is_fallback(view) || is_fallback(levels[view].coarser) {
             break;
         }

@@ -24,6 +24,8 @@ const CLUSTERS_PER_COST: f32 = 256;
 // The most that a lane draws by itself while the list of large triangles has its reserve.
 const TOLERABLE_COST: f32 = 1024;
 const STRIP_ROWS: u32 = 64;
+const CUTOUT_STRIP_ROWS: u32 = 16;
+const CUTOUT_WEIGHT: f32 = 2;
 // Strips get taller past this count, since one lane writes them all to the queue.
 const STRIP_BUDGET: u32 = 512;
 
@@ -125,7 +127,7 @@ fn draw_triangle(blank: Triangle, points: mat3x2f, bounds: Rect, planes: Planes,
     triangle.nearest_depth = planes.nearest_depth;
     triangle.bounds = bounds;
     let twice_area = abs(twice_area_of(points[0], points[1], points[2]));
-    let cost = long.x + 0.5 * twice_area;
+    let cost = long.x + 0.5 * twice_area * select(CUTOUT_WEIGHT, 1, blank.alpha_map == NONE);
     if cost > SMALL_COST {
         if !touches_dirty(view, triangle.layer_shift / 16, bounds) || (cost > own_cost && queue_strips(triangle, planes.cutout, twice_area / long.x, cost)) {
             return;
@@ -158,7 +160,7 @@ fn queue_strips(whole: Triangle, cutout: CutoutPlanes, tallest_column: f32, cost
     // Rounding may add a row to a column, and aligning its start adds up to a strip's width.
     let rows = u32(min(tallest_column + 2, f32(whole.bounds.high.y - whole.bounds.low.y + 1))) + STRIP_WIDTH;
     let is_thin = tallest_column < f32(STRIP_WIDTH);
-    let down = select(clamp(rows / STRIP_ROWS, 1, max(STRIP_BUDGET / across, 1)), 1, is_thin);
+    let down = select(clamp(rows / select(CUTOUT_STRIP_ROWS, STRIP_ROWS, whole.alpha_map == NONE || own_cost > SMALL_COST), 1, max(STRIP_BUDGET / across, 1)), 1, is_thin);
     let count = across * down;
     let slot = take_slots((count + STRIPS_PER_SLOT - 1) / STRIPS_PER_SLOT, cost);
     if slot == NONE {

@@ -65,7 +65,13 @@ fn receiver_at(pixel: vec2u, depth: f32) -> Receiver {
 
 // How far to the side a caster can be and still hide a part of the light.
 fn widest_penumbra(position: vec3f) -> f32 {
-    let heights = vec4f(position, 1) * frame.exits;
+    return widest_penumbra_in(position, vec3f());
+}
+
+// The same, or more, for any position in a box.
+fn widest_penumbra_in(center: vec3f, half_size: vec3f) -> f32 {
+    let rates = mat4x3f(abs(frame.exits[0].xyz), abs(frame.exits[1].xyz), abs(frame.exits[2].xyz), abs(frame.exits[3].xyz));
+    let heights = vec4f(center, 1) * frame.exits + half_size * rates;
     return frame.spread * max(min(min(heights.x, heights.y), min(heights.z, heights.w)), 0);
 }
 
