@@ -1,9 +1,11 @@
-//! Scenes on the CPU: glTF files, generated scenes, and their animation.
+//! Scenes on the CPU: glTF and OBJ files, generated scenes, and their animation.
 
 mod animation;
 mod builder;
 mod builtin;
+mod files;
 mod gltf;
+mod obj;
 mod playback;
 mod scene;
 mod shape;
@@ -35,11 +37,12 @@ pub fn open(source: &Path) -> Result<Scene> {
 fn open_file(path: &Path) -> Result<Scene> {
     let extension = path.extension().map(|extension| extension.to_ascii_lowercase());
     match extension.as_ref().map(|extension| extension.to_str()) {
-        Some(Some("gltf" | "glb")) => gltf::load(path),
+        Some(Some("gltf" | "glb")) => files::load(path, gltf::read),
+        Some(Some("obj")) => files::load(path, obj::read),
         None if !path.exists() => {
             let names: Vec<_> = BUILTIN_SCENES.iter().map(|(name, _)| *name).collect();
             bail!("no such file or built-in scene (those are: {})", names.join(", "))
         }
-        _ => bail!("unsupported file type: a scene is a .gltf or .glb file"),
+        _ => bail!("unsupported file type: a scene is a .gltf, .glb or .obj file"),
     }
 }

@@ -22,7 +22,7 @@ pub struct Surface {
 /// Attributes of each vertex. Any may be empty.
 #[derive(Clone, Debug, Default)]
 pub struct Vertices {
-    /// With none, shading is flat.
+    /// With none, or where one is zero, shading is flat.
     pub normals: Vec<Vec3>,
     /// Coordinates in the material's texture.
     pub uvs: Vec<Vec2>,
@@ -51,6 +51,9 @@ pub struct Material {
 }
 
 impl Material {
+    /// The cutoff of a translucent material: leaves keep their shape, and glass lets the light in.
+    pub(crate) const BLEND_CUTOFF: f32 = 0.5;
+
     /// A solid, plain colour.
     pub fn plain(color: Vec3) -> Self {
         Self { base_color: color.extend(1.0), texture: None, cutoff: None }
@@ -64,18 +67,30 @@ pub struct Texture {
     pub image: Arc<RgbaImage>,
     /// What lies outside it, along u and along v.
     pub wrap: [Wrap; 2],
+    least_alpha: OnceLock<f32>,
     alpha: OnceLock<Arc<AlphaMap>>,
 }
 
 impl Texture {
     /// A texture over an image.
     pub fn new(image: impl Into<Arc<RgbaImage>>, wrap: [Wrap; 2]) -> Arc<Self> {
-        Arc::new(Self { image: image.into(), wrap, alpha: OnceLock::new() })
+        Arc::new(Self {
+            image: image.into(),
+            wrap,
+            least_alpha: OnceLock::new(),
+            alpha: OnceLock::new(),
+        })
     }
 
     /// One white, solid texel.
     pub fn white() -> Arc<Self> {
         Self::new(RgbaImage::from_pixel(1, 1, [255; 4].into()), [Wrap::Clamp; 2])
+    }
+
+    /// Kept, since thousands of surfaces may share a texture.
+    fn least_alpha(&self) -> f32 {
+        let least = || self.image.pixels().map(|pixel| pixel[3]).min().unwrap_or(u8::MAX);
+        *self.least_alpha.get_or_init(|| f32::from(least()) / 255.0)
     }
 
     fn alpha_map(&self) -> Arc<AlphaMap> {
@@ -93,16 +108,17 @@ impl Surface {
     pub fn new(mut mesh: Mesh, vertices: Vertices, material: Material) -> Self {
         let count = mesh.positions.len();
         mesh.cutout = material.cutoff.and_then(|cutoff| {
-            let map = material.texture.clone().unwrap_or_else(Texture::white).alpha_map();
+            let texture = material.texture.clone().unwrap_or_else(Texture::white);
             let vertex_alpha =
                 |vertex: usize| vertices.colors.get(vertex).map_or(1.0, |color| color.w);
             let factors: Vec<_> =
                 (0..count).map(|vertex| vertex_alpha(vertex) * material.base_color.w).collect();
-            let least_texel = f32::from(map.texels.iter().copied().min()?) / 255.0;
-            let has_holes = factors.iter().any(|factor| factor * least_texel < cutoff);
-            let mut uvs = vertices.uvs.clone();
-            uvs.resize(count, Vec2::ZERO);
-            has_holes.then_some(Cutout { map, uvs, factors, cutoff })
+            let has_holes = factors.iter().any(|factor| factor * texture.least_alpha() < cutoff);
+            has_holes.then(|| {
+                let mut uvs = vertices.uvs.clone();
+                uvs.resize(count, Vec2::ZERO);
+                Cutout { map: texture.alpha_map(), uvs, factors, cutoff }
+            })
         });
         Self { mesh: Arc::new(mesh), vertices: Arc::new(vertices), material, deformer: None }
     }

@@ -142,7 +142,7 @@ fn skinned_characters_cast_animated_shadows() {
 
 #[test]
 #[ignore = "reads ../shared/data"]
-fn gltf_files_have_the_triangles_lights_and_bounds_that_three_js_finds() {
+fn files_have_the_triangles_lights_and_bounds_that_three_js_finds() {
     let vector = |text: &str| {
         DVec3::from_slice(
             &text.split(',').map(|number| number.parse().unwrap()).collect::<Vec<_>>(),
@@ -150,12 +150,7 @@ fn gltf_files_have_the_triangles_lights_and_bounds_that_three_js_finds() {
     };
     for row in table("expected.tsv") {
         let file = row["file"].as_str();
-        let opened = vsm_scenes::open(&data(file));
-        if ["Draco", "draco", "Meshopt", ".obj"].iter().any(|format| file.contains(format)) {
-            assert!(format!("{:#}", opened.unwrap_err()).contains("unsupported"), "{file}");
-            continue;
-        }
-        let scene = opened.unwrap();
+        let scene = vsm_scenes::open(&data(file)).unwrap();
         assert_eq!(
             (scene.triangle_count().to_string(), scene.lights.len().to_string()),
             (row["triangles"].clone(), row["lights"].clone()),

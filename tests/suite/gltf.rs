@@ -1,4 +1,4 @@
-//! glTF files, whole and damaged.
+//! A glTF file's animations, as the settings choose them.
 
 use approx::assert_abs_diff_eq;
 use glam::dvec3;
@@ -30,7 +30,7 @@ fn document() -> Value {
     })
 }
 
-fn open(document: &Value) -> Result<vsm_scenes::Scene, String> {
+fn open(document: &Value) -> vsm_scenes::Scene {
     let corners = [0, 0, 0, 1, 0, 0, 0, 1, 0];
     let (times, steps) = ([0, 2], [0, 0, 0, 0, 0, 8]);
     let spline = [[0, 0, 0], [0, 0, 0], [0, 4, 0], [0, 0, 0], [0, 0, 8], [0, 0, 0]];
@@ -43,7 +43,7 @@ fn open(document: &Value) -> Result<vsm_scenes::Scene, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("the data.bin"), bytes).unwrap();
     std::fs::write(folder.path().join("scene.GLTF"), document.to_string()).unwrap();
-    vsm_scenes::open(&folder.path().join("scene.GLTF")).map_err(|error| format!("{error:#}"))
+    vsm_scenes::open(&folder.path().join("scene.GLTF")).unwrap()
 }
 
 #[test]
@@ -56,45 +56,7 @@ fn step_and_spline_keys_move_a_node_kept_in_full_precision() {
     ] {
         let settings =
             Settings { animation: Some(animation.into()), time: Some(time), ..Default::default() };
-        let bounds = Setup::new(open(&document()).unwrap(), settings).unwrap().bounds;
+        let bounds = Setup::new(open(&document()), settings).unwrap().bounds;
         assert_abs_diff_eq!(bounds.min, dvec3(100_000.001, y, z), epsilon = 1e-9);
     }
-}
-
-#[test]
-fn damage_is_named() {
-    for (pointer, value, cause) in [
-        (
-            "/accessors/1",
-            json!({"bufferView": 1, "byteOffset": 1, "componentType": 5121, "type": "SCALAR", "count": 3}),
-            "index 9 is out of range for 3 vertices",
-        ),
-        ("/accessors/0/count", json!(4_000_000_000_u64), "claims 4000000000 elements"),
-        ("/accessors/0/type", json!("VEC2"), "has 2 components where 3 belong"),
-        ("/meshes/0/primitives/0/attributes/POSITION", json!(40), "accessor 40 does not exist"),
-        ("/nodes/0", json!({"children": [1]}), "the nodes form a cycle"),
-        ("/nodes/0/mesh", json!(3), "mesh 3 does not exist"),
-        ("/bufferViews/1/byteLength", json!(400), "runs past the end of its buffer"),
-        ("/buffers/0/byteLength", json!(999), "truncated"),
-        ("/buffers/0/uri", json!("gone.bin"), "gone.bin"),
-        ("/asset/version", json!("1.0"), "unsupported glTF version 1.0"),
-    ] {
-        let mut damaged = document();
-        *damaged.pointer_mut(pointer).unwrap() = value;
-        let error = open(&damaged).unwrap_err();
-        assert!(error.contains("scene.GLTF") && error.contains(cause), "{pointer}: {error}");
-    }
-}
-
-#[test]
-fn a_missing_texture_is_a_warning() {
-    let mut document = document();
-    document["images"] = json!([{"uri": "gone.png"}]);
-    document["textures"] = json!([{"source": 0}]);
-    document["materials"] =
-        json!([{"alphaMode": "MASK", "pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}]);
-    document["meshes"][0]["primitives"][0]["material"] = json!(0);
-    let scene = open(&document).unwrap();
-    assert!(scene.warnings.len() == 1 && scene.warnings[0].contains("gone.png"));
-    assert_eq!(scene.triangle_count(), 1);
 }

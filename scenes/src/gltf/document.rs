@@ -1,137 +1,89 @@
-//! A file's JSON and buffers, with every reference checked as it is followed.
+//! A file's JSON with the bytes of its buffers.
 
-use std::{borrow::Cow, path::Path};
+use std::{borrow::Cow, sync::OnceLock};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use base64::prelude::{BASE64_STANDARD, Engine};
-use gltf::json::{self, Index, validation::Checked};
-use serde::Deserialize;
-use serde_json::Value;
+use anyhow::{Context, Result, anyhow, ensure};
+use base64::engine::{DecodePaddingMode, Engine, GeneralPurpose, GeneralPurposeConfig};
+use percent_encoding::percent_decode_str;
 
-/// Required extensions that are read here, or that change only the shading.
-fn is_supported(extension: &str) -> bool {
-    const READ: [&str; 5] = [
-        "EXT_mesh_gpu_instancing",
-        "EXT_texture_webp",
-        "KHR_lights_punctual",
-        "KHR_mesh_quantization",
-        "KHR_texture_transform",
-    ];
-    READ.contains(&extension) || extension.starts_with("KHR_materials_")
-}
+use super::{
+    container, meshopt,
+    schema::{Buffer, Id, Root, View, Whole},
+};
+use crate::files::{Contents, Folder, limits::Budget, map_in_parallel, text};
 
 pub(super) struct Document<'a> {
-    pub root: json::Root,
-    /// The same JSON untyped, for extensions and for numbers that need `f64`.
-    pub raw: Value,
-    folder: &'a Path,
-    buffers: Vec<Cow<'a, [u8]>>,
+    pub root: Root,
+    pub budget: Budget,
+    folder: &'a Folder,
+    /// What the first buffer holds if it has no URI.
+    binary: Option<&'a [u8]>,
+    /// For each buffer that has a URI and is needed.
+    buffers: Vec<Option<Contents>>,
+    /// For each compressed view, once it has been asked for.
+    unpacked: Vec<OnceLock<Result<meshopt::Unpacked>>>,
 }
 
 impl<'a> Document<'a> {
-    pub fn parse(bytes: &'a [u8], folder: &'a Path) -> Result<Self> {
-        let (text, mut binary) = split_container(bytes)?;
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
-        let mut raw: Value = serde_json::from_slice(text).context("not valid glTF JSON")?;
-        let version =
-            raw["asset"]["version"].as_str().context("not glTF: it has no `asset.version`")?;
-        ensure!(version.starts_with("2."), "unsupported glTF version {version}: only 2.x is read");
-        for extension in list(&raw["extensionsRequired"]).iter().filter_map(Value::as_str) {
-            ensure!(is_supported(extension), "unsupported required extension {extension}");
-        }
-        drop_channels_without_node(&mut raw);
-        let mut document = Self {
-            root: json::Root::deserialize(&raw).context("not valid glTF")?,
-            raw,
-            folder,
-            buffers: Vec::new(),
-        };
-        for (index, buffer) in document.root.buffers.iter().enumerate() {
-            let data = match &buffer.uri {
-                Some(uri) => document.read_uri(uri).map(Cow::Owned),
-                None => binary.take().context("it has no data"),
-            };
-            let data = data.with_context(|| format!("buffer {index}"))?;
-            let (has, needs) = (data.len() as u64, buffer.byte_length.0);
-            ensure!(has >= needs, "buffer {index} is truncated: it has {has} of {needs} bytes");
-            document.buffers.push(data);
-        }
-        Ok(document)
-    }
-
-    /// Follows a reference.
-    pub fn get<T>(&self, index: Index<T>) -> Result<&T>
-    where
-        json::Root: json::root::Get<T>,
-    {
-        self.root.get(index).with_context(|| {
-            let kind = std::any::type_name::<T>().rsplit("::").next().unwrap_or_default();
-            format!("{} {} does not exist", kind.to_lowercase(), index.value())
-        })
+    pub fn open(bytes: &'a [u8], folder: &'a Folder) -> Result<Self> {
+        let (root, binary) = container::parse(bytes)?;
+        let buffers = map_in_parallel(0..root.buffers.len(), |index| {
+            let buffer = &root.buffers[index];
+            // A fallback repeats what the compressed views hold, and is often not shipped.
+            let is_fallback = buffer.extensions.meshopt.as_ref().is_some_and(|it| it.fallback);
+            let uri = buffer.uri.as_ref().filter(|_| !is_fallback);
+            let contents = uri.map(|uri| read_uri(folder, uri)).transpose();
+            contents.with_context(|| format!("buffer {index}"))
+        })?;
+        let unpacked = root.buffer_views.iter().map(|_| OnceLock::new()).collect();
+        let budget = Budget::for_geometry(folder.bytes_read());
+        Ok(Self { root, budget, folder, binary, buffers, unpacked })
     }
 
     /// The bytes of a buffer view.
-    pub fn view(&self, index: Index<json::buffer::View>) -> Result<&[u8]> {
-        let view = self.get(index)?;
-        self.get(view.buffer)?;
-        let rest = self.buffers[view.buffer.value()]
-            .get(view.byte_offset.unwrap_or_default().0 as usize..);
-        let bytes = rest.and_then(|rest| rest.get(..view.byte_length.0 as usize));
-        bytes.with_context(|| format!("buffer view {index} runs past the end of its buffer"))
+    pub fn view(&self, id: Id<View>) -> Result<&[u8]> {
+        let view = self.root.get(id)?;
+        let Some(packed) = &view.extensions.meshopt else {
+            return self
+                .range(view.buffer, view.byte_offset, view.byte_length)
+                .with_context(|| id.to_string());
+        };
+        let unpacked = self.unpacked[id.0].get_or_init(|| {
+            let bytes = self.range(packed.buffer, packed.byte_offset, packed.byte_length)?;
+            meshopt::unpack(packed, bytes, &self.budget)
+        });
+        unpacked.as_ref().map(meshopt::Unpacked::bytes).map_err(|error| anyhow!("{id}: {error:#}"))
     }
 
-    /// Embedded data, or a file beside the document. Never the network.
-    pub fn read_uri(&self, uri: &str) -> Result<Vec<u8>> {
-        if let Some(data) = uri.strip_prefix("data:") {
-            let (_, encoded) = data.split_once(";base64,").context("a data URI is not base64")?;
-            return BASE64_STANDARD.decode(encoded).context("a data URI is damaged");
-        }
-        ensure!(!uri.contains("://"), "{uri}: only files and embedded data are read");
-        let path =
-            self.folder.join(&*percent_encoding::percent_decode_str(uri).decode_utf8_lossy());
-        // A device or a pipe would be read without end.
-        ensure!(!path.exists() || path.is_file(), "{} is not a file", path.display());
-        std::fs::read(&path).with_context(|| path.display().to_string())
+    fn range(&self, id: Id<Buffer>, offset: Whole, length: Whole) -> Result<&[u8]> {
+        let needs = self.root.get(id)?.byte_length.0;
+        let own = self.buffers[id.0].as_ref().map(|bytes| bytes.as_slice());
+        let bytes = own.or(self.binary.filter(|_| id.0 == 0));
+        let bytes = bytes.with_context(|| format!("{id} has no data"))?;
+        ensure!(bytes.len() >= needs, "{id} is truncated: it has {} of {needs} bytes", bytes.len());
+        let range = bytes.get(offset.0..).and_then(|rest| rest.get(..length.0));
+        range.context("it runs past the end of its buffer")
+    }
+
+    pub fn read_uri(&self, uri: &str) -> Result<Contents> {
+        read_uri(self.folder, uri)
     }
 }
 
-type Chunks<'a> = (Cow<'a, [u8]>, Option<Cow<'a, [u8]>>);
-
-fn split_container(bytes: &[u8]) -> Result<Chunks<'_>> {
-    const HEADER: usize = 12;
-    ensure!(!bytes.is_empty(), "the file is empty");
-    if !bytes.starts_with(b"glTF") {
-        return Ok((bytes.into(), None));
-    }
-    let Some(&[.., a, b, c, d]) = bytes.first_chunk::<HEADER>() else {
-        bail!("the file is truncated within its header");
+/// Embedded data, or a file beside the document.
+fn read_uri(folder: &Folder, uri: &str) -> Result<Contents> {
+    const BASE64: GeneralPurpose = GeneralPurpose::new(
+        &base64::alphabet::STANDARD,
+        GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+    );
+    let unescape = |text| Cow::<[u8]>::from(percent_decode_str(text));
+    let Some(data) = uri.strip_prefix("data:") else {
+        // Some exporters escape nothing, not even a name's own percent sign.
+        let escaped = folder.follow(&text(&unescape(uri)));
+        return escaped.or_else(|error| folder.follow(uri).map_err(|_| error));
     };
-    let (has, needs) = (bytes.len(), u32::from_le_bytes([a, b, c, d]) as usize);
-    ensure!(has >= needs, "the file is truncated: it has {has} of {needs} bytes");
-    ensure!(needs > HEADER, "the header gives a length of {needs} bytes");
-    let glb = gltf::Glb::from_slice(&bytes[..needs])
-        .map_err(|error| anyhow!("not a valid GLB file: {error}"))?;
-    Ok((glb.json, glb.bin))
-}
-
-/// Such a channel belongs to an extension, and the specification says to ignore it.
-fn drop_channels_without_node(raw: &mut Value) {
-    for animation in raw.get_mut("animations").and_then(Value::as_array_mut).into_iter().flatten() {
-        if let Some(channels) = animation.get_mut("channels").and_then(Value::as_array_mut) {
-            channels.retain(|channel| !channel["target"]["node"].is_null());
-        }
-    }
-}
-
-/// The items of a JSON array, or none if it is absent.
-pub(super) fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// An enumeration's value, if the specification has it.
-pub(super) fn known<T: Copy>(value: Checked<T>, what: &str) -> Result<T> {
-    match value {
-        Checked::Valid(value) => Ok(value),
-        Checked::Invalid => bail!("unknown {what}"),
-    }
+    let (kind, data) = data.split_once(',').context("its data URI has no data")?;
+    let data = unescape(data);
+    let bytes = if kind.ends_with(";base64") { BASE64.decode(data) } else { Ok(data.into()) };
+    Ok(bytes.context("its data URI is damaged")?.into())
 }

@@ -1,24 +1,29 @@
 //! Reads materials and their base-colour textures.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use anyhow::{Context, Result};
 use glam::{Affine2, Vec2, Vec3, Vec4};
-use gltf::json::{self, Index, material::AlphaMode, texture::WrappingMode};
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use image::RgbaImage;
-use rayon::prelude::*;
-use serde::Deserialize;
 use vsm_compute::geometry::Wrap;
 
-use super::document::{Document, known};
-use crate::{Material, Texture};
+use super::{
+    document::Document,
+    schema::{self, AlphaMode, Id, Image, Sampler, floats},
+};
+use crate::{
+    Material, Texture,
+    files::{images, map_in_parallel},
+};
 
 /// A material, and where its texture coordinates come from.
-#[derive(Clone)]
 pub(super) struct MappedMaterial {
     pub material: Material,
-    pub uv_set: u32,
+    pub uv_set: usize,
     pub uv_transform: Affine2,
 }
 
@@ -28,106 +33,97 @@ impl Default for MappedMaterial {
     }
 }
 
-/// `KHR_texture_transform`.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct TextureTransform {
-    offset: [f32; 2],
-    rotation: f32,
-    scale: Option<[f32; 2]>,
-    tex_coord: Option<u32>,
+/// The materials of these numbers.
+pub(super) fn read(
+    document: &Document,
+    used: &BTreeSet<usize>,
+    warnings: &mut Vec<String>,
+) -> Result<BTreeMap<usize, MappedMaterial>> {
+    let materials = used.iter().map(|&index| document.root.get(Id::<schema::Material>::new(index)));
+    let materials: Vec<_> = materials.collect::<Result<_>>()?;
+    let uses = materials.iter().filter_map(|material| material.base_color().texture.as_ref());
+    let textures =
+        read_textures(document, uses.map(|texture| texture.index.0).collect(), warnings)?;
+    let mapped = materials.into_iter().map(|material| read_material(material, &textures));
+    Ok(used.iter().copied().zip(mapped).collect())
 }
 
-pub(super) fn read(document: &Document, warnings: &mut Vec<String>) -> Result<Vec<MappedMaterial>> {
-    let textures = read_textures(document, warnings)?;
-    let read_one = |(index, source): (usize, &json::Material)| -> Result<MappedMaterial> {
-        let pbr = &source.pbr_metallic_roughness;
-        let info = pbr.base_color_texture.as_ref();
-        let raw = &document.raw["materials"][index]["pbrMetallicRoughness"]["baseColorTexture"];
-        let transform =
-            Option::<TextureTransform>::deserialize(&raw["extensions"]["KHR_texture_transform"])?
-                .unwrap_or_default();
-        let scale = transform.scale.map_or(Vec2::ONE, Vec2::from);
-        Ok(MappedMaterial {
-            material: Material {
-                base_color: Vec4::from(pbr.base_color_factor.0),
-                texture: info.and_then(|info| textures.get(&info.index)).cloned(),
-                cutoff: match known(source.alpha_mode, "alpha mode")? {
-                    AlphaMode::Opaque => None,
-                    AlphaMode::Mask => Some(source.alpha_cutoff.unwrap_or_default().0),
-                    // So that leaves keep their shape and glass lets the light in.
-                    AlphaMode::Blend => Some(0.5),
-                },
-            },
-            uv_set: transform.tex_coord.or(info.map(|info| info.tex_coord)).unwrap_or(0),
-            // V points down, so the extension's anticlockwise angle is a negative one here.
-            uv_transform: Affine2::from_scale_angle_translation(
-                scale,
-                -transform.rotation,
-                transform.offset.into(),
-            ),
-        })
+fn read_material(
+    source: &schema::Material,
+    textures: &HashMap<usize, Arc<Texture>>,
+) -> MappedMaterial {
+    let color = source.base_color();
+    let material = Material {
+        base_color: color.factor.map_or(Vec4::ONE, |factor| floats(factor).into()),
+        texture: color.texture.as_ref().and_then(|texture| textures.get(&texture.index.0)).cloned(),
+        cutoff: match source.alpha_mode {
+            AlphaMode::Opaque => None,
+            AlphaMode::Mask => Some(source.alpha_cutoff.map_or(0.5, |cutoff| cutoff.0)),
+            AlphaMode::Blend => Some(Material::BLEND_CUTOFF),
+        },
     };
-    let materials = document.root.materials.iter().enumerate();
-    materials.map(|item| read_one(item).with_context(|| format!("material {}", item.0))).collect()
+    let Some(texture) = &color.texture else {
+        return MappedMaterial { material, ..MappedMaterial::default() };
+    };
+    let transform = &texture.extensions.transform;
+    MappedMaterial {
+        material,
+        uv_set: transform.tex_coord.unwrap_or(texture.tex_coord).0,
+        uv_transform: Affine2::from_scale_angle_translation(
+            transform.scale.map_or(Vec2::ONE, |scale| floats(scale).into()),
+            // V points down, so the extension's anticlockwise angle is a negative one here.
+            transform.rotation.map_or(0.0, |angle| -angle.0),
+            transform.offset.map_or(Vec2::ZERO, |offset| floats(offset).into()),
+        ),
+    }
 }
 
-/// Decodes the images that give a base colour. One that cannot be read is left out, with a warning.
+/// The textures of these numbers. One whose image cannot be read is left out, with a warning.
 fn read_textures(
     document: &Document,
+    used: BTreeSet<usize>,
     warnings: &mut Vec<String>,
-) -> Result<HashMap<Index<json::Texture>, Arc<Texture>>> {
-    let infos = document
-        .root
-        .materials
-        .iter()
-        .filter_map(|m| m.pbr_metallic_roughness.base_color_texture.as_ref());
-    let mut sources = HashMap::new();
-    for info in infos {
-        let webp = &document.raw["textures"][info.index.value()]["extensions"]["EXT_texture_webp"]
-            ["source"];
-        let source = Option::deserialize(webp)?.unwrap_or(document.get(info.index)?.source);
-        sources.insert(info.index, source);
-    }
-    let mut distinct: Vec<Index<json::Image>> =
-        sources.values().copied().collect::<HashSet<_>>().into_iter().collect();
-    distinct.sort();
-    let decoded: Vec<_> = distinct.par_iter().map(|&index| decode(document, index)).collect();
-    let mut images = HashMap::new();
-    for (index, image) in distinct.into_iter().zip(decoded) {
-        match image {
-            Ok(image) => drop(images.insert(index, Arc::new(image))),
-            Err(error) => warnings.push(format!("image {index} is left out: {error:#}")),
+) -> Result<HashMap<usize, Arc<Texture>>> {
+    let mut wanted = Vec::new();
+    for id in used.into_iter().map(Id::<schema::Texture>::new) {
+        let texture = document.root.get(id)?;
+        let sampler = texture.sampler.map(|sampler| document.root.get(sampler)).transpose()?;
+        let Sampler { wrap_s, wrap_t } = sampler.copied().unwrap_or_default();
+        let wrap = [wrap_s, wrap_t].map(|mode| mode.map_or(Wrap::Repeat, |mode| mode.0));
+        match texture.image() {
+            Some(image) => wanted.push((id.0, image.0, wrap)),
+            None => warnings.push(format!("{id} is left out: it has no image of a known kind")),
         }
     }
+    let images = read_images(document, wanted.iter().map(|wanted| wanted.1).collect(), warnings)?;
 
-    let mut textures = HashMap::new();
-    for (index, source) in sources {
-        let sampler =
-            document.get(index)?.sampler.map(|sampler| document.get(sampler)).transpose()?;
-        let sampler = sampler.cloned().unwrap_or_default();
-        let wrap = |mode| {
-            known(mode, "wrap mode").map(|mode| match mode {
-                WrappingMode::Repeat => Wrap::Repeat,
-                WrappingMode::MirroredRepeat => Wrap::Mirror,
-                WrappingMode::ClampToEdge => Wrap::Clamp,
-            })
-        };
-        if let Some(image) = images.get(&source) {
-            textures.insert(
-                index,
-                Texture::new(image.clone(), [wrap(sampler.wrap_s)?, wrap(sampler.wrap_t)?]),
-            );
-        }
-    }
-    Ok(textures)
+    // Exporters write a texture for each material. Equal ones share their memory on the GPU.
+    let mut shared = HashMap::new();
+    let textures = wanted.into_iter().filter_map(|(texture, image, wrap)| {
+        let image = images[&image].as_ref()?;
+        let entry = shared.entry((Arc::as_ptr(image), wrap));
+        Some((texture, entry.or_insert_with(|| Texture::new(image.clone(), wrap)).clone()))
+    });
+    Ok(textures.collect())
 }
 
-fn decode(document: &Document, index: Index<json::Image>) -> Result<RgbaImage> {
-    let image = document.get(index)?;
-    let bytes = match &image.uri {
-        Some(uri) => Cow::Owned(document.read_uri(uri)?),
-        None => Cow::Borrowed(document.view(image.buffer_view.context("it has no data")?)?),
-    };
-    Ok(image::load_from_memory(&bytes)?.into_rgba8())
+fn read_images(
+    document: &Document,
+    used: BTreeSet<usize>,
+    warnings: &mut Vec<String>,
+) -> Result<HashMap<usize, Option<Arc<RgbaImage>>>> {
+    let files = map_in_parallel(&used, |&index| {
+        let image = document.root.get(Id::<Image>::new(index))?;
+        Ok((format!("image {index}"), image, image.uri.as_ref().map(|uri| document.read_uri(uri))))
+    })?;
+    let mut sources = Vec::new();
+    for (name, image, file) in &files {
+        let path = image.uri.as_ref().filter(|uri| !uri.starts_with("data:"));
+        sources.push(match (file, image.buffer_view) {
+            (Some(file), _) => images::source(path.unwrap_or(name), file),
+            (None, Some(view)) => (name.clone(), Ok(document.view(view).context(name.clone())?)),
+            (None, None) => (name.clone(), Err(format!("{name} has no data"))),
+        });
+    }
+    Ok(used.iter().copied().zip(images::decode_all(&sources, warnings)?).collect())
 }

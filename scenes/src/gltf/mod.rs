@@ -2,22 +2,27 @@
 
 mod accessor;
 mod animation;
+mod container;
 mod document;
+mod draco;
 mod material;
+mod meshopt;
+mod objects;
 mod primitive;
+mod schema;
+#[cfg(test)]
+mod tests;
 mod tree;
-
-use std::path::Path;
 
 use anyhow::Result;
 
 use self::document::Document;
-use crate::Scene;
+use crate::{Scene, files::Folder};
 
-pub(crate) fn load(path: &Path) -> Result<Scene> {
-    let bytes = std::fs::read(path)?;
-    let document = Document::parse(&bytes, path.parent().unwrap_or(path))?;
+pub(crate) fn read(bytes: &[u8], folder: &Folder) -> Result<Scene> {
+    let document = Document::open(bytes, folder)?;
     let (mut scene, tree) = tree::read(&document)?;
-    scene.animations = animation::read(&document, &tree)?;
+    objects::read(&document, &tree, &mut scene)?;
+    animation::read(&document, &tree, &mut scene)?;
     Ok(scene)
 }

@@ -1,147 +1,134 @@
-//! Reads the node tree, and the meshes, skins, lights and camera that hang from it.
+//! Reads the node tree, and the skins, lights and camera that hang from it.
 
-use anyhow::{Context, Result, bail, ensure};
+use std::f64::consts::PI;
+
+use anyhow::{Context, Result, ensure};
 use glam::{DAffine3, DMat4, DVec3, Vec3};
-use gltf::json::{self, Index};
-use rayon::prelude::*;
-use serde::Deserialize;
-use serde_json::Value;
 
 use super::{
-    document::{Document, list},
-    material, primitive,
+    document::Document,
+    schema::{self, Id, Root, floats},
 };
 use crate::{
-    Deformer, Light, LightKind, Node, Object, Scene, Skin, Surface, Transform, Viewpoint,
-    animation::unit_rotation,
+    Light, LightKind, Node, Scene, Skin, Transform, Viewpoint, animation::unit_rotation,
+    files::limits,
 };
 
-/// The file's nodes, reordered so that parents come first.
+type NodeId = Id<schema::Node>;
+
+/// How the file's nodes stand in the scene, where parents come first.
 pub(super) struct Tree {
     /// For each node of the file, its index in the scene.
     places: Vec<usize>,
+    /// The visible nodes of the chosen scene, each with its index in the scene.
+    pub shown: Vec<(NodeId, usize)>,
 }
 
 impl Tree {
-    pub fn place(&self, node: Index<json::Node>) -> Result<usize> {
-        self.places
-            .get(node.value())
-            .copied()
-            .with_context(|| format!("node {node} does not exist"))
+    pub fn place(&self, node: NodeId) -> Result<usize> {
+        self.places.get(node.0).copied().with_context(|| format!("{node} does not exist"))
     }
 }
 
-/// A node's transform in full precision: an `f32` is 8 mm coarse at 100 km.
-#[derive(Deserialize)]
-struct ExactTransform {
-    matrix: Option<[f64; 16]>,
-    translation: Option<[f64; 3]>,
-    rotation: Option<[f64; 4]>,
-    scale: Option<[f64; 3]>,
-}
-
-/// `KHR_lights_punctual`.
-#[derive(Deserialize)]
-struct PunctualLight {
-    #[serde(rename = "type")]
-    kind: LightKind,
-    color: Option<[f32; 3]>,
-    intensity: Option<f64>,
-    range: Option<f64>,
-    #[serde(default)]
-    spot: PunctualCone,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct PunctualCone {
-    inner_cone_angle: Option<f64>,
-    outer_cone_angle: Option<f64>,
+/// What a node hands down to its children.
+#[derive(Clone, Copy)]
+struct Inherited {
+    parent: Option<usize>,
+    world_from_node: DAffine3,
+    depth: u64,
+    is_in_scene: bool,
+    is_visible: bool,
 }
 
 pub(super) fn read(document: &Document) -> Result<(Scene, Tree)> {
+    let root = &document.root;
     let mut scene = Scene::default();
-    let order = parents_first(document)?;
-    let mut tree = Tree { places: vec![0; order.len()] };
-    for (place, &(node, parent)) in order.iter().enumerate() {
-        tree.places[node] = place;
-        let read = read_node(document, node, parent.map(|parent| tree.places[parent]));
-        scene.nodes.push(read.with_context(|| format!("node {node}"))?);
+    let mut tree = Tree { places: vec![0; root.nodes.len()], shown: Vec::new() };
+    let is_listed = listed_nodes(root)?;
+    let top = Inherited {
+        parent: None,
+        world_from_node: DAffine3::IDENTITY,
+        depth: 0,
+        is_in_scene: false,
+        is_visible: true,
+    };
+    let mut stack: Vec<_> = top_nodes(root)?.into_iter().rev().map(|id| (id, top)).collect();
+    while let Some((id, above)) = stack.pop() {
+        let (source, place) = (&root.nodes[id.0], scene.nodes.len());
+        let node = read_node(document, source, above.parent).with_context(|| id.to_string())?;
+        let own = Inherited {
+            parent: Some(place),
+            world_from_node: above.world_from_node * node.transform.to_affine(),
+            depth: above.depth + 1,
+            is_in_scene: above.is_in_scene || is_listed[id.0],
+            is_visible: above.is_visible && source.extensions.visibility.visible != Some(false),
+        };
+        limits::NODE_DEPTH.check(own.depth)?;
+        ensure!(fits_f32(&own.world_from_node), "the transform of {id} is not finite");
+        scene.nodes.push(node);
+        tree.places[id.0] = place;
+        if own.is_in_scene {
+            add_camera(root, source, place, &mut scene).with_context(|| id.to_string())?;
+        }
+        if own.is_in_scene && own.is_visible {
+            add_light(root, source, place, &mut scene).with_context(|| id.to_string())?;
+            tree.shown.push((id, place));
+        }
+        stack.extend(source.children.iter().rev().map(|&child| (child, own)));
     }
-    for (index, skin) in document.root.skins.iter().enumerate() {
+    // With one parent each, the nodes that no walk from the top reaches hang from a ring.
+    ensure!(scene.nodes.len() == root.nodes.len(), "the nodes form a cycle");
+
+    for (index, skin) in root.skins.iter().enumerate() {
         scene
             .skins
             .push(read_skin(document, &tree, skin).with_context(|| format!("skin {index}"))?);
     }
-
-    let mut meshes = Meshes::read(document, &mut scene.warnings)?;
-    let mut is_shown = vec![false; order.len()];
-    for root in shown_roots(document, &order)? {
-        is_shown[tree.place(root)?] = true;
-    }
-    for (place, &(node, _)) in order.iter().enumerate() {
-        is_shown[place] |= scene.nodes[place].parent.is_some_and(|parent| is_shown[parent]);
-        if is_shown[place] {
-            attach(document, &mut meshes, &mut scene, node, place)
-                .with_context(|| format!("node {node}"))?;
-        }
-    }
     Ok((scene, tree))
 }
 
-/// Every node with its parent, depth first.
-fn parents_first(document: &Document) -> Result<Vec<(usize, Option<usize>)>> {
-    let nodes = &document.root.nodes;
-    let children = |node: usize| nodes[node].children.iter().flatten();
-    let mut has_parent = vec![false; nodes.len()];
-    for &child in (0..nodes.len()).flat_map(children) {
-        document.get(child)?;
-        ensure!(
-            !std::mem::replace(&mut has_parent[child.value()], true),
-            "node {child} has two parents"
-        );
+/// The nodes that have no parent.
+fn top_nodes(root: &Root) -> Result<Vec<NodeId>> {
+    let mut has_parent = vec![false; root.nodes.len()];
+    for &child in root.nodes.iter().flat_map(|node| &node.children) {
+        root.get(child)?;
+        let had_parent = std::mem::replace(&mut has_parent[child.0], true);
+        ensure!(!had_parent, "{child} has two parents, or is in a cycle");
     }
-    let mut stack: Vec<_> =
-        (0..nodes.len()).rev().filter(|&node| !has_parent[node]).map(|node| (node, None)).collect();
-    let mut order = Vec::new();
-    while let Some((node, parent)) = stack.pop() {
-        order.push((node, parent));
-        stack.extend(children(node).rev().map(|child| (child.value(), Some(node))));
-    }
-    ensure!(order.len() == nodes.len(), "the nodes form a cycle");
-    Ok(order)
+    Ok((0..root.nodes.len()).filter(|&node| !has_parent[node]).map(Id::new).collect())
 }
 
-/// The roots of the default scene, or of the first, or with no scenes every root.
-fn shown_roots(
-    document: &Document,
-    order: &[(usize, Option<usize>)],
-) -> Result<Vec<Index<json::Node>>> {
-    if document.root.scenes.is_empty() {
-        return Ok(order
-            .iter()
-            .filter(|(_, parent)| parent.is_none())
-            .map(|&(node, _)| Index::new(node as u32))
-            .collect());
+/// For each node, whether the default scene lists it, or else the first. With no scenes, all count.
+fn listed_nodes(root: &Root) -> Result<Vec<bool>> {
+    let mut is_listed = vec![root.scenes.is_empty(); root.nodes.len()];
+    if !root.scenes.is_empty() {
+        for &node in &root.get(root.scene.unwrap_or(Id::new(0)))?.nodes {
+            root.get(node)?;
+            is_listed[node.0] = true;
+        }
     }
-    Ok(document.get(document.root.scene.unwrap_or(Index::new(0)))?.nodes.clone())
+    Ok(is_listed)
 }
 
-fn read_node(document: &Document, index: usize, parent: Option<usize>) -> Result<Node> {
-    let exact = ExactTransform::deserialize(&document.raw["nodes"][index])?;
-    let transform = Transform {
-        translation: exact.translation.map_or(DVec3::ZERO, DVec3::from),
-        rotation: exact.rotation.map(|xyzw| unit_rotation(&xyzw)).unwrap_or_default(),
-        scale: exact.scale.map_or(DVec3::ONE, DVec3::from),
-        matrix: exact.matrix.map_or(DAffine3::IDENTITY, affine),
+fn read_node(document: &Document, node: &schema::Node, parent: Option<usize>) -> Result<Node> {
+    let transform = match node.matrix.as_deref().filter(|&&m| m != DMat4::IDENTITY.to_cols_array())
+    {
+        Some(&columns) => {
+            let is_affine = [3, 7, 11].iter().all(|&index| columns[index].abs() < 1e-3);
+            ensure!(is_affine, "its matrix is not affine: it may be written by rows");
+            affine(columns).into()
+        }
+        None => Transform {
+            translation: node.translation.map_or(DVec3::ZERO, DVec3::from),
+            rotation: node.rotation.map(|xyzw| unit_rotation(&xyzw)).unwrap_or_default(),
+            scale: node.scale.map_or(DVec3::ONE, DVec3::from),
+            ..Transform::default()
+        },
     };
-    let node = &document.root.nodes[index];
-    let mesh_weights = node
-        .mesh
-        .map(|mesh| document.get(mesh))
-        .transpose()?
-        .and_then(|mesh| mesh.weights.as_ref());
-    let weights = node.weights.as_ref().or(mesh_weights).cloned().unwrap_or_default();
+    let mesh = node.mesh.map(|mesh| document.root.get(mesh)).transpose()?;
+    let weights = node.weights.as_deref().or(mesh.map(|mesh| &*mesh.weights)).unwrap_or_default();
+    document.budget.take::<f32>(weights.len())?;
+    let weights = weights.iter().map(|weight| weight.0).collect();
     Ok(Node { name: node.name.clone().unwrap_or_default(), parent, transform, weights })
 }
 
@@ -149,124 +136,61 @@ fn affine(columns: [f64; 16]) -> DAffine3 {
     DAffine3::from_mat4(DMat4::from_cols_array(&columns))
 }
 
-fn read_skin(document: &Document, tree: &Tree, skin: &json::Skin) -> Result<Skin> {
+/// Whether it is still finite on the GPU.
+fn fits_f32(transform: &DAffine3) -> bool {
+    transform.to_cols_array().iter().all(|&value| (value as f32).is_finite())
+}
+
+fn read_skin(document: &Document, tree: &Tree, skin: &schema::Skin) -> Result<Skin> {
     let count = skin.joints.len();
-    let binds = skin
-        .inverse_bind_matrices
-        .map(|matrices| document.elements(matrices, affine))
-        .transpose()?;
+    let binds = skin.inverse_bind_matrices.map(|id| document.elements(id, affine)).transpose()?;
     let binds = binds.unwrap_or_else(|| vec![DAffine3::IDENTITY; count]);
-    ensure!(
-        count > 0 && binds.len() >= count,
-        "it has {count} joints and {} bind matrices",
-        binds.len()
-    );
+    let has = binds.len();
+    ensure!(count > 0 && has >= count, "it has {count} joints and {has} bind matrices");
+    ensure!(binds.iter().all(DAffine3::is_finite), "a bind matrix is not finite");
     let joints = skin.joints.iter().zip(binds).map(|(&node, bind)| Ok((tree.place(node)?, bind)));
     Ok(Skin { joints: joints.collect::<Result<_>>()? })
 }
 
-/// For each mesh of the file, its surfaces, each with its index in the scene once it is shared.
-struct Meshes(Vec<Vec<(Surface, Option<usize>)>>);
-
-impl Meshes {
-    fn read(document: &Document, warnings: &mut Vec<String>) -> Result<Self> {
-        let materials = material::read(document, warnings)?;
-        let read_mesh = |(index, mesh): (usize, &json::Mesh)| -> Result<Vec<_>> {
-            let surfaces = mesh
-                .primitives
-                .par_iter()
-                .map(|primitive| primitive::read(document, primitive, &materials));
-            let surfaces: Result<Vec<_>> = surfaces.collect();
-            Ok(surfaces
-                .with_context(|| format!("mesh {index}"))?
-                .into_iter()
-                .flatten()
-                .map(|surface| (surface, None))
-                .collect())
-        };
-        document.root.meshes.par_iter().enumerate().map(read_mesh).collect::<Result<_>>().map(Self)
-    }
-}
-
-/// Adds what node `index` of the file carries to the scene's node `place`.
-fn attach(
-    document: &Document,
-    meshes: &mut Meshes,
-    scene: &mut Scene,
-    index: usize,
-    place: usize,
-) -> Result<()> {
-    let node = &document.root.nodes[index];
-    let extensions = &document.raw["nodes"][index]["extensions"];
-    if let Some(light) = extensions["KHR_lights_punctual"]["light"].as_u64() {
-        let lights = list(&document.raw["extensions"]["KHR_lights_punctual"]["lights"]);
-        let light = PunctualLight::deserialize(
-            lights.get(light as usize).with_context(|| format!("light {light} does not exist"))?,
-        )?;
-        let plain = Light::new(place, light.kind);
-        scene.lights.push(Light {
-            color: light.color.map_or(plain.color, Vec3::from),
-            intensity: light.intensity.unwrap_or(plain.intensity),
-            // Some exporters write zero for a light with no range.
-            range: light.range.filter(|&range| range > 0.0),
-            cone: [
-                light.spot.inner_cone_angle.unwrap_or(plain.cone[0]),
-                light.spot.outer_cone_angle.unwrap_or(plain.cone[1]),
-            ],
-            ..plain
-        });
-    }
-    if let Some(camera) = node.camera
-        && let Some(perspective) = &document.get(camera)?.perspective
-    {
-        scene.viewpoint.get_or_insert(Viewpoint { node: place, fov_y: perspective.yfov.into() });
-    }
-
-    let Some(mesh) = node.mesh else { return Ok(()) };
-    let offsets = read_instancing(document, &extensions["EXT_mesh_gpu_instancing"]["attributes"])?;
-    for (surface, shared) in &mut meshes.0[mesh.value()] {
-        let rig = &surface.mesh.rig;
-        let skin = node.skin.filter(|_| !rig.influences.is_empty());
-        if let Some(skin) = skin {
-            let (has, needs) = (document.get(skin)?.joints.len(), rig.joint_count());
-            ensure!(needs <= has, "its mesh uses joint {}, and skin {skin} has {has}", needs - 1);
+/// The first perspective camera becomes the scene's own.
+fn add_camera(root: &Root, node: &schema::Node, place: usize, scene: &mut Scene) -> Result<()> {
+    let Some(id) = node.camera else { return Ok(()) };
+    let lens = root.get(id)?.perspective.as_ref().filter(|_| scene.viewpoint.is_none());
+    match lens.map(|lens| lens.yfov) {
+        Some(fov_y) if 0.0 < fov_y && fov_y < PI => {
+            scene.viewpoint = Some(Viewpoint { node: place, fov_y });
         }
-        let mut add = |deformer| {
-            scene.surfaces.push(Surface { deformer, ..surface.clone() });
-            scene.surfaces.len() - 1
-        };
-        // Each node poses its mesh in its own way, so only a mesh with no pose is shared.
-        let surface = if skin.is_some() || !rig.morph_targets.is_empty() {
-            add(Some(Deformer { node: place, skin: skin.map(|skin| skin.value()) }))
-        } else {
-            *shared.get_or_insert_with(|| add(None))
-        };
-        scene.objects.extend(offsets.iter().map(|&offset| Object { surface, node: place, offset }));
+        Some(fov_y) => {
+            scene.warnings.push(format!("{id} is left out: its view is {fov_y:?} radians high"))
+        }
+        None => {}
     }
     Ok(())
 }
 
-/// The transforms of `EXT_mesh_gpu_instancing`, or the identity alone for a node without it.
-fn read_instancing(document: &Document, attributes: &Value) -> Result<Vec<DAffine3>> {
-    let accessor = |name: &str| Option::<Index<json::Accessor>>::deserialize(&attributes[name]);
-    let lists = [
-        accessor("TRANSLATION")?
-            .map(|index| document.elements(index, |xyz| DAffine3::from_translation(xyz.into()))),
-        accessor("ROTATION")?.map(|index| {
-            document.elements(index, |xyzw: [f64; 4]| DAffine3::from_quat(unit_rotation(&xyzw)))
-        }),
-        accessor("SCALE")?
-            .map(|index| document.elements(index, |xyz| DAffine3::from_scale(xyz.into()))),
-    ];
-    let mut lists = lists.into_iter().flatten();
-    let mut offsets = lists.next().unwrap_or(Ok(vec![DAffine3::IDENTITY]))?;
-    for factors in lists {
-        let factors = factors?;
-        if factors.len() != offsets.len() {
-            bail!("its instancing attributes have {} and {} values", offsets.len(), factors.len());
+fn add_light(root: &Root, node: &schema::Node, place: usize, scene: &mut Scene) -> Result<()> {
+    let Some(id) = node.extensions.punctual.light else { return Ok(()) };
+    let light = root.get(id)?;
+    let kind = match light.kind.as_str() {
+        "directional" => LightKind::Directional,
+        "point" => LightKind::Point,
+        "spot" => LightKind::Spot,
+        other => {
+            scene.warnings.push(format!("{id} is left out: its type is `{other}`"));
+            return Ok(());
         }
-        offsets.iter_mut().zip(factors).for_each(|(offset, factor)| *offset *= factor);
-    }
-    ensure!(offsets.iter().all(DAffine3::is_finite), "an instance's transform is not finite");
-    Ok(offsets)
+    };
+    let plain = Light::new(place, kind);
+    scene.lights.push(Light {
+        color: light.color.map_or(plain.color, |color| Vec3::from(floats(color))),
+        intensity: light.intensity.unwrap_or(plain.intensity),
+        // Some exporters write zero for a light with no range.
+        range: light.range.filter(|&range| range > 0.0),
+        cone: [
+            light.spot.inner_cone_angle.unwrap_or(plain.cone[0]),
+            light.spot.outer_cone_angle.unwrap_or(plain.cone[1]),
+        ],
+        ..plain
+    });
+    Ok(())
 }

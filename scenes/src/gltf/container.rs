@@ -1,0 +1,96 @@
+//! Takes a file apart into its JSON and its binary chunk, and decides whether it can be read.
+
+use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
+
+use super::schema::{Header, Root};
+use crate::files::text;
+
+pub(super) fn parse(bytes: &[u8]) -> Result<(Root, Option<&[u8]>)> {
+    let (json, binary) = if bytes.starts_with(b"glTF") { split(bytes)? } else { (bytes, None) };
+    let json = text(json);
+    // Some exporters pad the chunk with zeros.
+    let json = json.trim_end_matches('\0');
+
+    // First, since another version or an unknown extension may give the rest another shape.
+    let Header { asset, extensions_required } = parse_json(json)?;
+    let version = asset.min_version.as_ref().unwrap_or(&asset.version);
+    // A later 2.x can be read as 2.0, unless the file says that it cannot.
+    let is_read =
+        version == "2.0" || asset.min_version.is_none() && version.split('.').next() == Some("2");
+    ensure!(is_read, "unsupported glTF version {version}: only 2.0 is read");
+    for extension in extensions_required {
+        ensure!(is_supported(&extension), "unsupported required extension {extension}");
+    }
+    Ok((parse_json(json)?, binary))
+}
+
+fn parse_json<T: DeserializeOwned>(json: &str) -> Result<T> {
+    let mut parser = serde_json::Deserializer::from_str(json);
+    let value = serde_path_to_error::deserialize(&mut parser).context("not valid glTF")?;
+    parser.end().context("not valid glTF")?;
+    Ok(value)
+}
+
+/// Whether an extension is read here, or leaves the geometry as it is.
+fn is_supported(extension: &str) -> bool {
+    const NAMES: [&str; 15] = [
+        "CESIUM_primitive_outline",
+        "EXT_mesh_gpu_instancing",
+        "EXT_mesh_manifold",
+        "EXT_mesh_primitive_edge_visibility",
+        "EXT_meshopt_compression",
+        "GODOT_single_root",
+        "KHR_animation_pointer",
+        "KHR_draco_mesh_compression",
+        "KHR_interactivity",
+        "KHR_mesh_quantization",
+        "KHR_meshopt_compression",
+        "KHR_node_hoverability",
+        "KHR_node_selectability",
+        "KHR_node_visibility",
+        "MSFT_lod",
+    ];
+    // An extension is named VENDOR_scope_feature.
+    const SCOPES: [&str; 10] = [
+        "audio",
+        "blend",
+        "lights",
+        "material",
+        "materials",
+        "packing",
+        "technique",
+        "techniques",
+        "texture",
+        "xmp",
+    ];
+    NAMES.contains(&extension)
+        || extension.split('_').nth(1).is_some_and(|scope| SCOPES.contains(&scope))
+}
+
+/// The JSON and the binary chunk of a GLB file. Other chunks belong to extensions.
+fn split(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
+    let mut rest = bytes;
+    let [_, version, length] = words(&mut rest).context("the file is truncated in its header")?;
+    ensure!(version == 2, "unsupported GLB version {version}: only 2 is read");
+    let has = bytes.len();
+    ensure!(has >= length as usize, "the file is truncated: it has {has} of {length} bytes");
+    rest = bytes[..length as usize].get(has - rest.len()..).unwrap_or_default();
+
+    let (mut json, mut binary) = (None, None);
+    while let Some([length, kind]) = words(&mut rest) {
+        let chunk = rest.split_off(..length as usize);
+        let chunk = chunk.context("a chunk runs past the end of the file")?;
+        match &kind.to_le_bytes() {
+            b"JSON" => json = json.or(Some(chunk)),
+            b"BIN\0" => binary = binary.or(Some(chunk)),
+            _ => {}
+        }
+    }
+    Ok((json.context("it has no JSON chunk")?, binary))
+}
+
+fn words<const N: usize>(bytes: &mut &[u8]) -> Option<[u32; N]> {
+    let (words, _) = bytes.split_off(..4 * N)?.as_chunks();
+    Some(std::array::from_fn(|index| u32::from_le_bytes(words[index])))
+}
