@@ -109,9 +109,11 @@ impl Playback {
         };
         let mut morph_weights = self.nodes[node].weights.clone();
         morph_weights.resize(surface.mesh.rig.morph_targets.len(), 0.0);
-        let joints = skin.map_or(&[][..], |skin| &scene.skins[skin].joints);
-        let origin =
-            joints.first().map_or(DVec3::ZERO, |&(root, _)| self.world_from_node[root].translation);
+        let Some(skin) = skin else {
+            return Pose { morph_weights, ..surface.mesh.rig.rest_pose() };
+        };
+        let joints = &scene.skins[skin].joints;
+        let origin = self.world_from_node[joints[0].0].translation;
         let carry = |&(node, node_from_mesh): &(usize, DAffine3)| {
             DAffine3::from_translation(-origin) * self.world_from_node[node] * node_from_mesh
         };

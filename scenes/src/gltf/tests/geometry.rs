@@ -101,5 +101,7 @@ fn the_four_strongest_joints_of_all_sets_carry_a_vertex() {
         (influences.joints, influences.weights),
         ([1, 3, 4, 0], [0.5, 0.25, 0.1875, 0.0625])
     );
+    let morphed = file.with("/meshes/0/primitives/0/targets", json!([{}]));
+    assert_eq!(area(&morphed.with("/nodes/0/skin", Value::Null).scene()), 1.0);
     file.with("/skins/0/joints", json!([0, 1])).assert_refused("uses joint 4, and skin 0 has 2");
 }
