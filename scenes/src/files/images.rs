@@ -6,14 +6,14 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use basisu::{DecodeFlags, TargetFormat, Transcoder};
+use anyhow::{Context, Result, bail, ensure};
+
 use hashbrown::{HashMap, HashSet};
 use image::{ImageFormat, ImageReader, Limits, RgbaImage};
 use rayon::prelude::*;
 
 use super::{
-    Contents,
+    Contents, ktx2,
     limits::{self, Budget},
 };
 
@@ -75,19 +75,17 @@ fn contain<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| bail!("its decoder failed"))
 }
 
-const KTX2_SIGNATURE: &[u8] = b"\xabKTX 20\xbb";
-
 fn size(bytes: &[u8]) -> Result<(u32, u32)> {
-    if bytes.starts_with(KTX2_SIGNATURE) {
-        Ok(transcoder(bytes)?.base_dimensions())
+    if bytes.starts_with(ktx2::SIGNATURE) {
+        ktx2::size(bytes)
     } else {
         Ok(reader(bytes).into_dimensions()?)
     }
 }
 
 fn decode(bytes: &[u8]) -> Result<RgbaImage> {
-    let image = if bytes.starts_with(KTX2_SIGNATURE) {
-        decode_ktx2(bytes)?
+    let image = if bytes.starts_with(ktx2::SIGNATURE) {
+        ktx2::decode(bytes)?
     } else {
         reader(bytes).decode()?.into_rgba8()
     };
@@ -107,22 +105,6 @@ fn reader(bytes: &[u8]) -> ImageReader<Cursor<&[u8]>> {
     limits.max_alloc = Some(size_of::<[u16; 4]>() as u64 * limits::TEXTURE_SIDE.most.pow(2));
     reader.limits(limits);
     reader
-}
-
-fn transcoder(bytes: &[u8]) -> Result<Transcoder<'_>> {
-    Transcoder::new(bytes).map_err(|_| anyhow!("it is not a whole ETC1S or UASTC texture"))
-}
-
-fn decode_ktx2(bytes: &[u8]) -> Result<RgbaImage> {
-    let transcoder = transcoder(bytes)?;
-    let (width, height) = transcoder.base_dimensions();
-    // The transcoder takes as much memory as this field of the first level asks for.
-    let unpacked = bytes.get(96..).and_then(<[u8]>::first_chunk).copied().map(u64::from_le_bytes);
-    let block_bytes = 16 * u64::from(width.div_ceil(4) * height.div_ceil(4));
-    ensure!(unpacked <= Some(block_bytes), "its first level is larger than one image");
-    let texels = transcoder.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).ok();
-    let image = texels.and_then(|texels| RgbaImage::from_raw(width, height, texels));
-    image.context("its first level is damaged")
 }
 
 #[cfg(test)]
@@ -161,9 +143,9 @@ mod tests {
             file
         };
         let error = format!("{:#}", decode_one(&claiming(60_000)).unwrap_err());
-        assert_eq!(error, "leaf: 60000 texels along a side are over the limit of 16384");
+        assert_eq!(error, "leaf: 60000 texels along a side are over the limit of 32768");
 
-        let files = [claiming(16_384), claiming(16_384)];
+        let files = [claiming(8192), claiming(8192)];
         let sources = files.each_ref().map(|file| ("leaf".into(), Ok(file.as_slice())));
         let error = format!("{:#}", decode_all(&sources, &mut Vec::new()).unwrap_err());
         assert!(error.contains("more images than the limit"), "{error}");
@@ -171,6 +153,8 @@ mod tests {
         let mut file = ktx2(COLORS, true);
         file[96..104].copy_from_slice(&(1_u64 << 50).to_le_bytes());
         assert!(decode_one(&file).unwrap().1[0].contains("larger than one image"));
+        file[80..88].fill(u8::MAX);
+        assert!(decode_one(&file).unwrap().1[0].contains("it is truncated"));
     }
 
     proptest! {

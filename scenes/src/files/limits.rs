@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::{Result, anyhow, ensure};
+use vsm_compute::geometry::AlphaMap;
 
 /// The most there may be of something.
 pub(crate) struct Limit {
@@ -19,7 +20,8 @@ pub(crate) const INSTANCES: Limit = Limit { what: "instances", most: 1 << 24 };
 pub(crate) const NODE_DEPTH: Limit = Limit { what: "levels of nodes", most: 1 << 16 };
 /// Cutting up a polygon that crosses itself takes far more than linear time.
 pub(crate) const POLYGON_CORNERS: Limit = Limit { what: "corners in one face", most: 1 << 16 };
-pub(crate) const TEXTURE_SIDE: Limit = Limit { what: "texels along a side", most: 1 << 14 };
+pub(crate) const TEXTURE_SIDE: Limit =
+    Limit { what: "texels along a side", most: AlphaMap::MAX_SIZE as u64 };
 
 impl Limit {
     pub fn check(&self, count: u64) -> Result<()> {
@@ -37,15 +39,17 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
-    /// For vertices, indices, instances and keys. Draco, the densest packing, reaches about 100:1.
+    /// What even the smallest file gets.
+    const BASE: u64 = 256 << 20;
+
+    /// For vertices, indices, instances and keys.
     pub fn for_geometry(file_bytes: u64) -> Self {
-        Self::new("geometry", (256 << 20) + (file_bytes << 10))
+        Self::new("geometry", Self::BASE + 1024 * file_bytes)
     }
 
-    /// For texels. A plain image packs into next to nothing, so one of the largest always fits.
+    /// For texels. They get more, since a plain image packs into next to nothing.
     pub fn for_images(file_bytes: u64) -> Self {
-        let largest = 4 * TEXTURE_SIDE.most.pow(2);
-        Self::new("images", (largest + (file_bytes << 13)).min(16 * largest))
+        Self::new("images", (Self::BASE + 8192 * file_bytes).min(16 << 30))
     }
 
     fn new(what: &'static str, total: u64) -> Self {

@@ -2,6 +2,7 @@
 
 mod folder;
 pub(crate) mod images;
+mod ktx2;
 pub(crate) mod limits;
 #[cfg(test)]
 pub(crate) mod testing;
@@ -11,7 +12,6 @@ use std::{borrow::Cow, path::Path};
 use anyhow::{Result, anyhow, ensure};
 use encoding_rs::{UTF_8, WINDOWS_1252};
 use hashbrown::HashSet;
-use rayon::prelude::*;
 
 pub(crate) use self::folder::{Contents, Folder};
 use crate::Scene;
@@ -49,12 +49,4 @@ fn one_line(message: &str) -> String {
 pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
     let encoding = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
     encoding.decode(bytes).0
-}
-
-/// Maps in parallel. The error is that of the first item to fail, however the threads ran.
-pub(crate) fn map_in_parallel<T: Send, U: Send>(
-    items: impl IntoParallelIterator<Item = T>,
-    map: impl Fn(T) -> Result<U> + Sync + Send,
-) -> Result<Vec<U>> {
-    items.into_par_iter().map(map).collect::<Vec<_>>().into_iter().collect()
 }

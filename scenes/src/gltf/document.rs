@@ -5,12 +5,13 @@ use std::{borrow::Cow, sync::OnceLock};
 use anyhow::{Context, Result, anyhow, ensure};
 use base64::engine::{DecodePaddingMode, Engine, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
+use rayon::prelude::*;
 
 use super::{
     container, meshopt,
     schema::{Buffer, Id, Root, View, Whole},
 };
-use crate::files::{Contents, Folder, limits::Budget, map_in_parallel, text};
+use crate::files::{Contents, Folder, limits::Budget, text};
 
 pub(super) struct Document<'a> {
     pub root: Root,
@@ -27,14 +28,14 @@ pub(super) struct Document<'a> {
 impl<'a> Document<'a> {
     pub fn open(bytes: &'a [u8], folder: &'a Folder) -> Result<Self> {
         let (root, binary) = container::parse(bytes)?;
-        let buffers = map_in_parallel(0..root.buffers.len(), |index| {
-            let buffer = &root.buffers[index];
+        let buffers = root.buffers.par_iter().enumerate().map(|(index, buffer)| {
             // A fallback repeats what the compressed views hold, and is often not shipped.
             let is_fallback = buffer.extensions.meshopt.as_ref().is_some_and(|it| it.fallback);
             let uri = buffer.uri.as_ref().filter(|_| !is_fallback);
             let contents = uri.map(|uri| read_uri(folder, uri)).transpose();
             contents.with_context(|| format!("buffer {index}"))
-        })?;
+        });
+        let buffers = buffers.collect::<Result<_>>()?;
         let unpacked = root.buffer_views.iter().map(|_| OnceLock::new()).collect();
         let budget = Budget::for_geometry(folder.bytes_read());
         Ok(Self { root, budget, folder, binary, buffers, unpacked })

@@ -9,16 +9,14 @@ use anyhow::{Context, Result};
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use hashbrown::HashMap;
 use image::RgbaImage;
+use rayon::prelude::*;
 use vsm_compute::geometry::Wrap;
 
 use super::{
     document::Document,
     schema::{self, AlphaMode, Id, Image, Sampler, floats},
 };
-use crate::{
-    Material, Texture,
-    files::{images, map_in_parallel},
-};
+use crate::{Material, Texture, files::images};
 
 /// A material, and where its texture coordinates come from.
 pub(super) struct MappedMaterial {
@@ -112,10 +110,11 @@ fn read_images(
     used: BTreeSet<usize>,
     warnings: &mut Vec<String>,
 ) -> Result<HashMap<usize, Option<Arc<RgbaImage>>>> {
-    let files = map_in_parallel(&used, |&index| {
+    let files = used.par_iter().map(|&index| {
         let image = document.root.get(Id::<Image>::new(index))?;
         Ok((format!("image {index}"), image, image.uri.as_ref().map(|uri| document.read_uri(uri))))
-    })?;
+    });
+    let files: Vec<_> = files.collect::<Result<_>>()?;
     let mut sources = Vec::new();
     for (name, image, file) in &files {
         let path = image.uri.as_ref().filter(|uri| !uri.starts_with("data:"));

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 use glam::{DAffine3, DVec3};
+use rayon::prelude::*;
 
 use super::{
     document::Document,
@@ -12,11 +13,7 @@ use super::{
     schema::{self, Attributes, Id},
     tree::Tree,
 };
-use crate::{
-    Deformer, Object, Scene, Surface,
-    animation::unit_rotation,
-    files::{limits, map_in_parallel},
-};
+use crate::{Deformer, Object, Scene, Surface, animation::unit_rotation, files::limits};
 
 /// A primitive that has been read.
 struct Part {
@@ -72,11 +69,11 @@ fn read_meshes(
             shared: None,
         }))
     };
-    let meshes = map_in_parallel(used, |&mesh| {
-        let parts = map_in_parallel(primitives(mesh), read_part);
+    let meshes = used.par_iter().map(|&mesh| {
+        let parts: Result<Vec<_>> = primitives(mesh).par_iter().map(read_part).collect();
         Ok((mesh, parts.with_context(|| format!("mesh {mesh}"))?.into_iter().flatten().collect()))
     });
-    Ok(meshes?.into_iter().collect())
+    meshes.collect()
 }
 
 /// Hangs a node's mesh from the scene's node `place`.

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use anyhow::{Context, Result, bail, ensure};
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DVec2, DVec3, Vec2, Vec3};
 use hashbrown::HashMap;
 
 use super::statement::{Statement, statements};
@@ -56,6 +56,7 @@ pub(super) struct Geometry {
     pub libraries: Vec<String>,
 }
 
+const KEYWORDS: [&str; 3] = ["v", "vt", "vn"];
 const LISTS: [&str; 3] = ["vertices", "texture coordinates", "normals"];
 
 #[derive(Default)]
@@ -66,13 +67,15 @@ struct Parser {
     triangles: u64,
     /// For each list, the highest number used and its line. It may lie ahead of the face.
     highest: [(u32, usize); 3],
-    /// For each kind of thing that is left out, its first line.
-    left_out: Vec<(&'static str, usize)>,
+    /// Each warning, and the first line that it is true of.
+    warnings: Vec<(&'static str, usize)>,
 }
 
 impl Geometry {
     pub fn parse(text: &str, warnings: &mut Vec<String>) -> Result<Self> {
-        ensure!(!text.trim_end_matches('\0').contains('\0'), "it is not a text file");
+        // Some exporters write their string's final zero too.
+        let text = text.strip_suffix('\0').unwrap_or(text);
+        ensure!(!text.contains('\0'), "it is not a text file");
         let mut parser = Parser::default();
         parser.use_material("");
         for statement in statements(text) {
@@ -88,9 +91,7 @@ impl Geometry {
                 warnings.push(fault);
             }
         }
-        let left_out = parser.left_out.iter();
-        warnings
-            .extend(left_out.map(|(what, line)| format!("{what} are left out, from line {line}")));
+        warnings.extend(parser.warnings.iter().map(|(what, line)| format!("line {line}: {what}")));
 
         let mut geometry = parser.geometry;
         geometry.groups.retain(|faces| !faces.sizes.is_empty());
@@ -104,40 +105,37 @@ impl Geometry {
 
 impl Parser {
     fn take(&mut self, statement: &Statement) -> Result<()> {
-        // Only shading needs these, and exporters write things like `-1.#IND` in them.
-        let loose =
-            || statement.rest.split_ascii_whitespace().map(|word| word.parse().unwrap_or(f32::NAN));
         match statement.keyword {
             "v" => self.add_position(statement)?,
             "vt" => {
-                let mut uv = statement.words().map(number);
-                let u = uv.next().context("a texture coordinate has no numbers")??;
-                self.geometry.uvs.push(Vec2::new(u as f32, uv.next().unwrap_or(Ok(0.0))? as f32));
+                let (uv, count) = numbers(statement)?;
+                ensure!(count > 0, "a texture coordinate has no numbers");
+                self.geometry.uvs.push(DVec2::from_array(uv).as_vec2());
             }
             "vn" => {
-                let mut xyz = loose();
-                let normal = Vec3::from([(); 3].map(|()| xyz.next().unwrap_or(f32::NAN)));
-                self.geometry.normals.push(normal.normalize_or_zero());
+                let normal = DVec3::from_array(numbers(statement)?.0).normalize_or_zero();
+                self.geometry.normals.push(normal.as_vec3());
             }
             "f" | "fo" => self.add_face(statement)?,
             "usemtl" => self.use_material(statement.name()),
             "mtllib" => self.geometry.libraries.push(statement.name().into()),
-            "surf" => self.leave_out("free-form surfaces", statement),
+            "surf" => self.warn("free-form surfaces are left out", statement),
             // Skipping a vertex would move every later one.
             other => ensure!(!is_mangled(other), "`{other}` is not a keyword"),
+        }
+        // A whole file seldom ends in a vertex that no face uses, and with no line end.
+        if statement.is_open_ended
+            && let Some(list) = KEYWORDS.iter().position(|keyword| *keyword == statement.keyword)
+            && (self.highest[list].0 as usize) < self.counts()[list]
+        {
+            self.warn("the file seems to be truncated", statement);
         }
         Ok(())
     }
 
     fn add_position(&mut self, statement: &Statement) -> Result<()> {
-        let mut numbers = [0.0; 6];
-        let mut count = 0;
-        for (slot, word) in numbers.iter_mut().zip(statement.words()) {
-            *slot = number(word)?;
-            count += 1;
-        }
+        let ([x, y, z, color @ ..], count) = numbers::<6>(statement)?;
         ensure!(count >= 3, "a vertex has {count} of its 3 coordinates");
-        let [x, y, z, color @ ..] = numbers;
         let position = DVec3::new(x, y, z);
         ensure!(position.as_vec3().is_finite(), "a vertex position is not finite");
         // A fourth number alone is a weight, which only curves use.
@@ -165,7 +163,7 @@ impl Parser {
         }
         if size < 3 {
             faces.corners.truncate(start);
-            self.leave_out("faces of fewer than 3 corners", statement);
+            self.warn("faces of fewer than 3 corners are left out", statement);
             return Ok(());
         }
         faces.sizes.push(size as u32);
@@ -213,15 +211,24 @@ impl Parser {
         });
     }
 
-    fn leave_out(&mut self, what: &'static str, statement: &Statement) {
-        if self.left_out.iter().all(|&(other, _)| other != what) {
-            self.left_out.push((what, statement.line));
+    fn warn(&mut self, what: &'static str, statement: &Statement) {
+        if self.warnings.iter().all(|&(other, _)| other != what) {
+            self.warnings.push((what, statement.line));
         }
     }
 }
 
-fn number(word: &str) -> Result<f64> {
-    word.parse().ok().with_context(|| format!("`{word}` is not a number"))
+/// The first `N` numbers, filled up with zeros, and how many of them are written.
+fn numbers<const N: usize>(statement: &Statement) -> Result<([f64; N], usize)> {
+    let (mut numbers, mut count) = ([0.0; N], 0);
+    for word in statement.words().take(N) {
+        // Windows programs print what is not finite as `-1.#IND` or `-nan(ind)`.
+        let not_finite = || (word.contains(".#") || word.contains("nan(")).then_some(f64::NAN);
+        let number = word.parse().ok().or_else(not_finite);
+        numbers[count] = number.with_context(|| format!("`{word}` is not a number"))?;
+        count += 1;
+    }
+    Ok((numbers, count))
 }
 
 /// Whether an unknown keyword is a vertex or a face in disguise, as `V` or `v1.5` is.
@@ -229,7 +236,7 @@ fn is_mangled(keyword: &str) -> bool {
     let letters =
         keyword.split(|letter: char| !letter.is_ascii_alphabetic()).find(|part| !part.is_empty());
     letters.is_some_and(|letters| {
-        ["v", "vt", "vn", "f"].iter().any(|known| letters.eq_ignore_ascii_case(known))
+        KEYWORDS.iter().chain(&["f"]).any(|known| letters.eq_ignore_ascii_case(known))
     })
 }
 

@@ -12,6 +12,7 @@ mod texture;
 use anyhow::{Result, ensure};
 use glam::{DVec3, Vec3};
 use hashbrown::HashMap;
+use rayon::prelude::*;
 use vsm_compute::geometry::{Bounds, Mesh};
 
 use self::{
@@ -20,7 +21,7 @@ use self::{
 };
 use crate::{
     Scene, Surface, Transform, Vertices,
-    files::{Folder, map_in_parallel, text},
+    files::{Folder, text},
 };
 
 /// Makes one surface of the faces of each material.
@@ -36,10 +37,9 @@ pub(crate) fn read(bytes: &[u8], folder: &Folder) -> Result<Scene> {
     let is_far = bounds.center().length() > 16.0 * bounds.diagonal();
     let origin = if is_far { bounds.center() } else { DVec3::ZERO };
 
-    let surfaces = map_in_parallel((&geometry.groups, &materials), |(faces, look)| {
-        surface(&geometry, faces, look, origin)
-    })?;
-    for surface in surfaces {
+    let groups = geometry.groups.par_iter().zip(&materials);
+    let surfaces = groups.map(|(faces, look)| surface(&geometry, faces, look, origin));
+    for surface in surfaces.collect::<Result<Vec<_>>>()? {
         scene.add(surface, Transform::at(origin));
     }
     Ok(scene)

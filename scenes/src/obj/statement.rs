@@ -15,9 +15,8 @@ pub(super) struct Statement<'a> {
 
 impl Statement<'_> {
     /// The words before any comment.
-    pub fn words(&self) -> impl Iterator<Item = &str> + Clone {
-        let data = self.rest.split_once('#').map_or(&*self.rest, |(data, _)| data);
-        data.split_ascii_whitespace()
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.rest.split_ascii_whitespace().take_while(|word| !word.starts_with('#'))
     }
 
     /// The rest as one name, without a comment after it.
@@ -35,10 +34,10 @@ pub(super) fn first_word(text: &str) -> (&str, &str) {
 
 /// Every statement but comments. Lines end in LF, CRLF or CR.
 pub(super) fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
-    let separator = if text.contains('\n') { '\n' } else { '\r' };
+    let is_ended = text.ends_with(['\n', '\r']);
     // Files that were joined have a byte-order mark at each seam.
     let trim = |line| str::trim_ascii(line).trim_start_matches('\u{feff}');
-    let mut lines = (1..).zip(text.split(separator).map(trim)).peekable();
+    let mut lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(trim)).peekable();
     std::iter::from_fn(move || {
         let (line, text) = lines.find(|(_, text)| !text.is_empty() && !text.starts_with('#'))?;
         let (keyword, rest) = first_word(text);
@@ -50,6 +49,6 @@ pub(super) fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
             rest.pop();
             rest.extend(["\n", lines.next().map_or("", |(_, text)| text)]);
         }
-        Some(Statement { line, keyword, rest, is_open_ended: lines.peek().is_none() })
+        Some(Statement { line, keyword, rest, is_open_ended: !is_ended && lines.peek().is_none() })
     })
 }
