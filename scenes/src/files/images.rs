@@ -166,7 +166,9 @@ mod tests {
             files.push(encode(&halves(COLORS), ImageFormat::Jpeg));
             if let Ok((image, warnings)) = decode_one(&damaged(&files[format], &changes)) {
                 prop_assert_eq!(warnings.len(), usize::from(image.is_none()));
-                prop_assert!(warnings.iter().all(|it| it.contains("leaf") && !it.contains("decoder failed")));
+                for warning in warnings {
+                    prop_assert!(warning.contains("leaf") && !warning.contains("decoder failed"));
+                }
             }
         }
     }

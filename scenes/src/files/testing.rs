@@ -111,12 +111,15 @@ pub enum Damage {
 /// A few changes. `words` are what may be inserted.
 pub fn damage(words: &'static [&'static str]) -> impl Strategy<Value = Vec<Damage>> {
     let byte = prop_oneof![any::<u8>(), Just(0), Just(1), Just(0x7f), Just(0xff)];
-    let change = prop_oneof![
-        6 => (any::<Index>(), vec(byte, 1..5)).prop_map(|(at, bytes)| Damage::Overwrite(at, bytes)),
-        words.len().min(12) as u32 => any::<(Index, Index)>().prop_map(|(at, word)| Damage::Insert(at, word.get::<&str>(words))),
-        words.len().min(4) as u32 => (any::<Index>(), 1..12_usize).prop_map(|(at, length)| Damage::Remove(at, length)),
-        1 => any::<Index>().prop_map(Damage::Truncate),
-    ];
+    let overwrite =
+        (any::<Index>(), vec(byte, 1..5)).prop_map(|(at, new)| Damage::Overwrite(at, new));
+    let insert =
+        any::<(Index, Index)>().prop_map(|(at, word)| Damage::Insert(at, word.get::<&str>(words)));
+    let remove = (any::<Index>(), 1..12_usize).prop_map(|(at, length)| Damage::Remove(at, length));
+    let truncate = any::<Index>().prop_map(Damage::Truncate);
+    // Shifting binary data spoils all that follows, which tests little.
+    let shifts = if words.is_empty() { 0 } else { 4 };
+    let change = prop_oneof![6 => overwrite, 3 * shifts => insert, shifts => remove, 1 => truncate];
     vec(change, 1..4)
 }
 

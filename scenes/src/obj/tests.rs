@@ -251,10 +251,12 @@ proptest! {
         let step = TAU / count as f64;
         let mut obj = String::new();
         for (corner, &radius) in radii.iter().enumerate() {
-            let point = turn * DQuat::from_rotation_z(step * corner as f64) * dvec3(radius, 0.0, 0.0);
+            let around = DQuat::from_rotation_z(step * corner as f64);
+            let point = turn * around * dvec3(radius, 0.0, 0.0);
             writeln!(obj, "v {} {} {}", point.x, point.y, point.z).unwrap();
         }
-        obj.extend((1..=count).map(|corner| format!("{} {corner}", if corner == 1 { "f" } else { "" })));
+        obj.push('f');
+        obj.extend((1..=count).map(|corner| format!(" {corner}")));
         let wedge = |corner: usize| 0.5 * step.sin() * radii[corner] * radii[(corner + 1) % count];
         let scene = open(obj).unwrap();
         prop_assert_eq!(scene.triangle_count(), count as u64 - 2);

@@ -49,7 +49,12 @@ pub(super) fn draco_square(speed: i32) -> File {
 /// The square, turned by instancing, with every filter.
 pub(super) fn meshopt_square(extension: &str, index_mode: &str) -> File {
     fn attributes<T: Pod>(elements: &[T], filter: &str) -> (Vec<u8>, Value) {
-        let layout = json!({"mode": "ATTRIBUTES", "filter": filter, "count": elements.len(), "byteStride": size_of::<T>()});
+        let layout = json!({
+            "mode": "ATTRIBUTES",
+            "filter": filter,
+            "count": elements.len(),
+            "byteStride": size_of::<T>(),
+        });
         (meshopt::encode_vertex_buffer(elements).unwrap(), layout)
     }
     let positions =
@@ -70,7 +75,14 @@ pub(super) fn meshopt_square(extension: &str, index_mode: &str) -> File {
     let mut file = File::square();
     (file.binary, file.json["bufferViews"], file.json["accessors"]) =
         (Vec::new(), json!([]), json!([]));
-    file.push("buffers", json!({"byteLength": 999, "uri": "gone.bin", "extensions": {extension: {"fallback": true}}}));
+    file.push(
+        "buffers",
+        json!({
+            "byteLength": 999,
+            "uri": "gone.bin",
+            "extensions": {extension: {"fallback": true}},
+        }),
+    );
     for ((packed, mut layout), component, kind) in [
         (attributes::<[u32; 3]>(&positions, "EXPONENTIAL"), F32, "VEC3"),
         (indices, U16, "SCALAR"),
@@ -81,10 +93,24 @@ pub(super) fn meshopt_square(extension: &str, index_mode: &str) -> File {
         layout.as_object_mut().unwrap().append(file.append(&packed).as_object_mut().unwrap());
         let (count, stride) =
             (layout["count"].as_u64().unwrap(), layout["byteStride"].as_u64().unwrap());
-        let view = json!({"buffer": 1, "byteLength": count * stride, "byteStride": stride, "extensions": {extension: layout}});
+        let view = json!({
+            "buffer": 1,
+            "byteLength": count * stride,
+            "byteStride": stride,
+            "extensions": {extension: layout},
+        });
         let view = file.push("bufferViews", view);
         let normalized = component != F32 && kind != "SCALAR";
-        file.push("accessors", json!({"bufferView": view, "componentType": component, "type": kind, "count": count, "normalized": normalized}));
+        file.push(
+            "accessors",
+            json!({
+                "bufferView": view,
+                "componentType": component,
+                "type": kind,
+                "count": count,
+                "normalized": normalized,
+            }),
+        );
     }
     file.primitive()["attributes"] = json!({"POSITION": 0, "NORMAL": 2, "COLOR_0": 3});
     file.json["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"] =

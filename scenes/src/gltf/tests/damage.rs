@@ -91,7 +91,11 @@ static SAMPLES: LazyLock<[File; 6]> = LazyLock::new(|| {
     skinned.attribute("WEIGHTS_0", &[[0.5_f32, 0.5, 0.0, 0.0]; 4], F32, "VEC4");
     skinned.json["skins"][0]["inverseBindMatrices"] =
         skinned.accessor(&[glam::Mat4::IDENTITY; 2], F32, "MAT4").into();
-    let sparse = json!({"count": 2, "indices": {"bufferView": 1, "componentType": U16}, "values": {"bufferView": 0}});
+    let sparse = json!({
+        "count": 2,
+        "indices": {"bufferView": 1, "componentType": U16},
+        "values": {"bufferView": 0},
+    });
     [
         leaf().with("/accessors/0/sparse", sparse),
         skinned,
@@ -152,7 +156,10 @@ proptest! {
     #![proptest_config(seeded(1500))]
 
     #[test]
-    fn changed_values_give_a_sound_scene_or_one_line(sample: Index, changes in vec((any::<Index>(), odd_value()), 1..4)) {
+    fn changed_values_give_a_sound_scene_or_one_line(
+        sample: Index,
+        changes in vec((any::<Index>(), odd_value()), 1..4),
+    ) {
         let mut file = sample.get(&*SAMPLES).clone();
         for (place, value) in changes {
             let pointers = pointers(&file.json, "");
@@ -168,7 +175,7 @@ proptest! {
     }
 
     #[test]
-    fn a_changed_container_gives_a_sound_scene_or_one_line(changes in damage(&["{", "\"", "9", "\0"])) {
+    fn a_changed_container_gives_a_sound_scene_or_one_line(changes in damage(&["{", "9", "\0"])) {
         _ = testing::open(&[("scene.glb", &damaged(&File::square().glb(), &changes))]);
     }
 }

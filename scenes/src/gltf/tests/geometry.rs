@@ -50,7 +50,16 @@ fn quantised_attributes_are_read_from_an_interleaved_view() {
         .map(|corner| [0, 0, -32768, 0, -32767 * corner.x as i16, 32767 * corner.y as i16, 0, 0]);
     let view = file.view::<[i16; 8]>(&vertices);
     file.json["bufferViews"][view]["byteStride"] = json!(16);
-    let at = |offset: u32| json!({"bufferView": view, "byteOffset": offset, "componentType": I16, "normalized": true, "type": "VEC3", "count": 4});
+    let at = |offset: u32| {
+        json!({
+            "bufferView": view,
+            "byteOffset": offset,
+            "componentType": I16,
+            "normalized": true,
+            "type": "VEC3",
+            "count": 4,
+        })
+    };
     file.json["accessors"][0] = at(8);
     file.primitive()["attributes"]["NORMAL"] = file.push("accessors", at(0)).into();
     let surface = file.scene().surfaces.remove(0);
@@ -67,7 +76,9 @@ fn sparse_values_replace_those_of_a_view_or_zeros() {
     let mut file = File::square();
     let (indices, values) = (file.view(&[3_u8, 1]), file.view(&[Vec3::Z, Vec3::NEG_X]));
     file.json["accessors"][0]["sparse"] = json!({
-        "count": 2, "indices": {"bufferView": indices, "componentType": U8}, "values": {"bufferView": values},
+        "count": 2,
+        "indices": {"bufferView": indices, "componentType": U8},
+        "values": {"bufferView": values},
     });
     let positions = |file: &File| file.scene().surfaces[0].mesh.positions.clone();
     assert_eq!(positions(&file), [Vec3::ZERO, Vec3::NEG_X, Vec3::Y, Vec3::Z]);

@@ -66,8 +66,8 @@ fn the_alpha_mode_sets_the_cutoff() {
 fn the_factor_and_the_vertices_cut_out_with_no_texture() {
     let mut file = leaf().with(COLOR, json!({"baseColorFactor": [1, 1, 1, 0.5]}));
     assert!(cutout(&file).is_none());
-    file.attribute("COLOR_0", &[0, 255, 255, 51].map(|alpha: u8| [9, 9, 9, alpha]), U8, "VEC4")["normalized"] =
-        json!(true);
+    let colors = [0, 255, 255, 51].map(|alpha: u8| [9, 9, 9, alpha]);
+    file.attribute("COLOR_0", &colors, U8, "VEC4")["normalized"] = json!(true);
     assert_eq!(cutout(&file).unwrap().factors, [0.0, 0.5, 0.5, 0.1]);
 }
 

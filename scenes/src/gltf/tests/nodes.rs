@@ -64,7 +64,12 @@ fn a_camera_or_light_that_makes_no_sense_is_a_warning() {
 
 #[test]
 fn a_channel_finds_its_node_by_pointer_and_replaces_a_part_of_a_matrix() {
-    let pointer = |to: &str| json!({"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": to}}});
+    let pointer = |to: &str| {
+        json!({
+            "path": "pointer",
+            "extensions": {"KHR_animation_pointer": {"pointer": to}},
+        })
+    };
     let target = "/animations/0/channels/0/target";
     let matrix = json!([1, 0, 0, 0, 0, 2, 0, 0, 0, 0, 1, 0, 9, 9, 9, 1]);
     for (file, z) in [
