@@ -2,11 +2,12 @@
 
 use std::sync::LazyLock;
 
+use bytemuck::Pod;
 use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, Mat3A, UVec2, UVec3};
 use vsm_compute::{
     Result,
     geometry::Camera,
-    gpu::{Bindings, Gpu, Uploader, image_grid},
+    gpu::{Bindings, Gpu, Packet, Uploader, image_grid},
 };
 use vsm_shaders::{
     constants::{NOISE_SIZE, PIXEL_GROUP},
@@ -23,29 +24,43 @@ const NOISE_STEP: DVec2 = DVec2::new(0.618_033_988_749_895, 0.414_213_562_373_09
 pub struct Inputs {
     pub bindings: Bindings,
     pub uploader: Uploader,
+    packet: Packet,
 }
 
 impl Inputs {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        static NOISE: LazyLock<Vec<f32>> = LazyLock::new(blue_noise);
-        let mut bindings = Bindings::default();
-        bindings
-            .create::<types::Frame>(gpu, "frame", 1)?
-            .set("blue_noise", &gpu.buffer_of("blue_noise", &NOISE));
-        Ok(Self { bindings, uploader: Uploader::new(gpu) })
+        Self::with(gpu, Bindings::default(), &[])
     }
 
-    /// Writes to one of the buffers. [`Self::finish`] must follow.
-    pub fn write<T: bytemuck::Pod>(
+    /// `packed` has the names and the sizes of the inputs that are uploaded together with the frame.
+    pub fn with(
+        gpu: &Gpu,
+        mut bindings: Bindings,
+        packed: &[(&'static str, usize)],
+    ) -> Result<Self> {
+        static NOISE: LazyLock<Vec<f32>> = LazyLock::new(blue_noise);
+        bindings.set("blue_noise", &gpu.buffer_of("blue_noise", &NOISE));
+        let sizes = [&[("frame", size_of::<types::Frame>())], packed].concat();
+        let packet = Packet::new(gpu, &sizes, &mut bindings)?;
+        Ok(Self { bindings, uploader: Uploader::new(gpu), packet })
+    }
+
+    /// Writes to one of the buffers. [`Self::finish`] or [`Self::flush`] must follow.
+    pub fn write<T: Pod>(&mut self, encoder: &mut wgpu::CommandEncoder, name: &str, values: &[T]) {
+        self.write_at(encoder, name, 0, values);
+    }
+
+    /// The same, from its `first` value on.
+    pub fn write_at<T: Pod>(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         name: &str,
+        first: usize,
         values: &[T],
     ) {
-        if std::env::var_os("X1").is_some() {
-            self.uploader.write(encoder, self.bindings.buffer(name), values);
-        } // TEMP
-        self.uploader.write(encoder, self.bindings.buffer(name), values);
+        if !self.packet.write(name, first, values) {
+            self.uploader.write_at(encoder, self.bindings.buffer(name), first, values);
+        }
     }
 
     /// Takes in the frame, and ends the writes into this encoder.
@@ -55,6 +70,12 @@ impl Inputs {
             .set("camera_normals", frame.normals)
             .set("mask", frame.mask);
         self.write(encoder, "frame", &[frame.uniforms()]);
+        self.flush(encoder);
+    }
+
+    /// Only ends the writes.
+    pub fn flush(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        self.packet.upload(&mut self.uploader, encoder);
         self.uploader.finish(encoder);
     }
 }

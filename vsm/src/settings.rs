@@ -117,9 +117,9 @@ impl VsmSettings {
             texels_a_pixel * size.as_dvec2().element_product() * (-2.0 * bias.min(0.0)).exp2()
                 / (page_size * page_size)
         };
-        // A sun needs about six texels a pixel. This allows twice that, for the cache and for movers.
+        // A sun needs about six texels a pixel. This allows nearly twice that, for the cache and for movers.
         // The constant part is for the partly used pages at each level's rim.
-        let for_suns = suns * (pages_for(12.0, self.lod_bias) + 65536.0 / page_size);
+        let for_suns = suns * (pages_for(11.0, self.lod_bias) + 65536.0 / page_size);
         // The more local lights there are, the less of the image each is likely to reach.
         let for_locals = pages_for(12.0 * locals.powf(0.14), self.lod_bias + self.local_lod_bias)
             + 12288.0 * locals.sqrt() / page_size;

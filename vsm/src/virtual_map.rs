@@ -10,7 +10,7 @@ use vsm_compute::{
 use vsm_shaders::{
     constants::{MARK_COLUMNS, MARK_GROUP, MARK_ROWS},
     programs,
-    types::{LampMap, Paging},
+    types::{LampMap, Level, Paging, View},
 };
 
 use crate::{
@@ -82,6 +82,11 @@ impl Plan for VirtualPages {
         })
     }
 
+    fn packed_inputs(layout: RasterLayout) -> Vec<(&'static str, usize)> {
+        let views = layout.views as usize;
+        vec![("levels", views * size_of::<Level>()), ("views", views * size_of::<View>())]
+    }
+
     fn suits(&self, frame: &Frame) -> bool {
         // A window being dragged to a new size, or a light coming and going, should not rebuild the pool.
         let wanted = pool_pages(&self.gpu, &self.settings, frame);
@@ -142,18 +147,8 @@ impl Plan for VirtualPages {
             let changed;
             (self.lamp_maps, changed) = self.lamps.update(frame);
             let first = VIEW_COUNT as usize + changed.start;
-            inputs.uploader.write_at(
-                encoder,
-                inputs.bindings.buffer("views"),
-                first,
-                &self.lamps.views[changed.clone()],
-            );
-            inputs.uploader.write_at(
-                encoder,
-                inputs.bindings.buffer("levels"),
-                first,
-                &self.lamps.levels[changed],
-            );
+            inputs.write_at(encoder, "views", first, &self.lamps.views[changed.clone()]);
+            inputs.write_at(encoder, "levels", first, &self.lamps.levels[changed]);
             inputs.write(encoder, "lamp_maps", &self.lamp_maps);
         } else {
             inputs.write(

@@ -14,8 +14,10 @@ use super::{
 };
 use crate::Result;
 
-/// A level of detail is kept if it has at most this share of the last one's clusters.
-const WORTHWHILE: f32 = 0.7;
+/// The share of the last level's size up to which a level of so many triangles is worth its memory.
+fn worthwhile(triangles: usize) -> f32 {
+    if triangles > 1 << 18 { 0.3 } else { 0.7 }
+}
 
 /// A mesh cut into clusters, at several levels of detail unless it deforms. Preparing needs no
 /// device, so any thread can.
@@ -108,7 +110,7 @@ impl PreparedMesh {
             note_step();
             let (patches, kept) = (coarse.patches(), all.len());
             let left = coarse.facets.len() + 2 * patches.len();
-            if left == 0 || left as f32 > WORTHWHILE * triangles as f32 {
+            if left == 0 || left as f32 > worthwhile(left) * triangles as f32 {
                 continue;
             }
             let mut solid = Vec::new();
@@ -122,26 +124,13 @@ impl PreparedMesh {
             solid.extend(&coarse.facets[cut_out.len()..]);
             let mut level = cut(&solid, &all, coarse.error, false);
             level.extend(cut(cut_out, &all, coarse.error, true));
-            if level.len() as f32 <= WORTHWHILE * clusters as f32 {
+            if level.len() as f32 <= worthwhile(left) * clusters as f32 {
                 (clusters, triangles) = (level.len(), left);
                 self.clustered.add_detail(coarse.error, level);
             } else {
                 all.truncate(kept);
             }
         }
-        if std::env::var_os("LODS").is_some() {
-            eprintln!(
-                "{} {:?}",
-                mesh.triangles.len(),
-                (0..self.clustered.details.len())
-                    .map(|i| (
-                        self.clustered.details[i].error,
-                        self.clustered.details[i].cluster_count,
-                        self.clustered.triangles_of(i).count()
-                    ))
-                    .collect::<Vec<_>>()
-            );
-        } // TEMP
         self.added = all.split_off(count);
     }
 }

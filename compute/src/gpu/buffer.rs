@@ -157,9 +157,12 @@ impl<T: Pod> Arena<T> {
             refused => {
                 refused.into_iter().for_each(|range| self.ranges.free_range(range));
                 return Err(crate::Error::Limit {
-                    what: format!("`{}` of the scene", self.list.label),
-                    needed: u64::from(self.extent) + count as u64,
-                    limit: limit.into(),
+                    what: format!(
+                        "bytes of the scene's `{}` in one buffer of this device",
+                        self.list.label
+                    ),
+                    needed: (u64::from(self.extent) + count as u64) * size_of::<T>() as u64,
+                    limit: gpu.max_binding_bytes(),
                 });
             }
         };

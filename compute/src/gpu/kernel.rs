@@ -1,5 +1,8 @@
 //! Compute pipelines, bound by the names that their shaders use.
 
+use std::ops::Range;
+
+use bytemuck::Pod;
 use glam::{UVec2, UVec3};
 use hashbrown::HashMap;
 use vsm_shaders::{Program, constants::GRID_WIDTH};
@@ -11,6 +14,8 @@ use super::Gpu;
 pub enum Resource {
     /// A whole buffer.
     Buffer(wgpu::Buffer),
+    /// Some bytes of a buffer.
+    Stretch(wgpu::Buffer, Range<u64>),
     /// A texture.
     Texture(wgpu::TextureView),
     /// A sampler.
@@ -67,10 +72,20 @@ impl Bindings {
         }
     }
 
+    /// Waits for the GPU and reads the buffer, or the stretch of one, with this name.
+    pub fn read<T: Pod>(&self, gpu: &Gpu, name: &str) -> crate::Result<Vec<T>> {
+        let Some(Resource::Stretch(buffer, bytes)) = self.0.get(name) else {
+            return gpu.read_buffer(self.buffer(name));
+        };
+        let all = gpu.read_buffer::<u8>(buffer)?;
+        Ok(bytemuck::pod_collect_to_vec(&all[bytes.start as usize..bytes.end as usize]))
+    }
+
     /// The size of all the buffers. Textures do not count.
     pub fn bytes(&self) -> u64 {
         let size = |resource: &Resource| match resource {
             Resource::Buffer(buffer) => buffer.size(),
+            Resource::Stretch(_, bytes) => bytes.end - bytes.start,
             _ => 0,
         };
         self.0.values().map(size).sum()
@@ -92,6 +107,13 @@ impl Bindings {
                 binding,
                 resource: match find(sets, name) {
                     Resource::Buffer(buffer) => buffer.as_entire_binding(),
+                    Resource::Stretch(buffer, bytes) => {
+                        wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                            buffer,
+                            offset: bytes.start,
+                            size: wgpu::BufferSize::new(bytes.end - bytes.start),
+                        })
+                    }
                     Resource::Texture(view) => wgpu::BindingResource::TextureView(view),
                     Resource::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
                 },

@@ -3,6 +3,7 @@
 mod buffer;
 mod device;
 mod kernel;
+mod packet;
 mod painter;
 mod profiler;
 mod readback;
@@ -12,6 +13,7 @@ pub mod tracy;
 pub use buffer::{Arena, List, Uploader};
 pub use device::Gpu;
 pub use kernel::{Bindings, Kernel, Resource, grid, image_grid};
+pub use packet::Packet;
 pub use painter::{PaintState, Painter, cleared, texture_bytes};
 pub use profiler::{Profiler, Timing};
 pub use readback::Readback;

@@ -14,13 +14,11 @@ pub struct Shortcuts {
     pub detail_error: f32,
     /// Whether the instances of a large scene are culled in groups first. Changes no shadow.
     pub groups: bool,
-    /// Whether a cut-out's alpha is looked up only where its depth would win. Changes no shadow.
-    pub skip_hidden: bool,
 }
 
 impl Default for Shortcuts {
     fn default() -> Self {
-        Self { detail_error: 0.5, groups: true, skip_hidden: true }
+        Self { detail_error: 0.5, groups: true }
     }
 }
 

@@ -145,7 +145,9 @@ impl Scene {
             }
             if placed.last_moved != 0 && now - placed.last_moved < REST_FRAMES {
                 placement.model_layer |= 1;
-                self.movers.insert(id);
+                if !placed.drawn.is_some_and(is_moving) {
+                    self.movers.insert(id);
+                }
             }
         }
         if placed.drawn != Some(placement) {

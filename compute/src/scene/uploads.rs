@@ -1,7 +1,6 @@
 //! The instances' slots on the GPU, and the kernels that take a commit in.
 
 use glam::{Vec3, Vec4};
-use hashbrown::HashSet;
 use vsm_shaders::{
     constants::{CHUNK_SIZE, GROUP_SIZE, INDEX_BITS, NO_MODEL, SLOT_IS_NEW, UPDATE_GROUP},
     programs,
@@ -108,7 +107,7 @@ pub(super) struct Uploads {
     group_boxes: Arena<GroupBox>,
     free_slots: Vec<u32>,
     /// Kept until the scene is large enough for its groups to be used.
-    stale: HashSet<u32>,
+    stale: Vec<u32>,
     counts: (wgpu::Buffer, CommitCounts),
     posing: Posing,
     listed_slots: List<u32>,
@@ -130,7 +129,7 @@ impl Uploads {
             placements: Arena::new(gpu, "placements")?,
             group_boxes: Arena::new(gpu, "group_boxes")?,
             free_slots: Vec::new(),
-            stale: HashSet::new(),
+            stale: Vec::new(),
             counts: (gpu.buffer::<CommitCounts>("commit_counts", 1)?, CommitCounts::default()),
             posing: Posing::default(),
             listed_slots: List::new(gpu, "listed_slots", 1)?,
@@ -185,8 +184,10 @@ impl Uploads {
         slots.extend(movers.0.into_iter().chain(batch.kept_movers));
         placements.extend(movers.1);
         self.stale.extend(batch.stale);
+        self.stale.sort_unstable();
+        self.stale.dedup();
         let stale = match self.has_groups() {
-            true => Vec::from_iter(std::mem::take(&mut self.stale)),
+            true => std::mem::take(&mut self.stale),
             false => Vec::new(),
         };
         changes.boxes = 2 * (slots.len() - untold) as u32;

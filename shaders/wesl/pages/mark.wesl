@@ -37,11 +37,14 @@ fn mark_pixel(pixel: vec2u) {
     }
     let position = light_position(vec2f(pixel), depth);
     let distance = length(position);
-    let finer = view_for_distance(paging.ring, distance * (1 - DISTANCE_DOUBT));
+    var view = view_for_distance(paging.ring, distance * (1 - DISTANCE_DOUBT));
     let coarser = view_for_distance(paging.ring, distance * (1 + DISTANCE_DOUBT));
-    mark_position(finer, position, 0, widest_penumbra(position));
-    if coarser != finer {
-        mark_position(coarser, position, 0, widest_penumbra(position));
+    loop {
+        mark_position(view, position, 0, widest_penumbra(position));
+        if view == coarser {
+            break;
+        }
+        view = coarser;
     }
 }
 

@@ -27,37 +27,31 @@ fn request_once(view: u32, page: vec2i) {
 
 fn mark_square(view: u32, texel: vec2f, reach: f32) {
     let low = page_at(texel - reach);
-    let high = page_at(texel + reach);
-    request_once(view, low);
-    if any(low != high) {
-        request_once(view, vec2i(high.x, low.y));
-        request_once(view, vec2i(low.x, high.y));
-        request_once(view, high);
+    // No reach is wider than a page, but rounding far outside the window may make it seem so.
+    let high = low + vec2i(page_at(texel + reach) != low);
+    for (var page = low; page.y <= high.y; page = select(page + vec2i(1, 0), vec2i(low.x, page.y + 1), page.x == high.x)) {
+        request_once(view, page);
     }
 }
 
-// For the receivers within `margin` of a position, across the light.
+// For the receivers within `margin` of a position, across the light. Each step is written once, in
+// a loop, since software drivers run all of a branch whether or not a lane takes it.
 fn mark_position(wanted: u32, position: vec3f, margin: f32, widest_penumbra: f32) {
+    let widest = select(widest_penumbra * (1 + DISTANCE_DOUBT), 0, paging.cone_reach == 0);
     var view = wanted;
-    var texel = texel_position(view, position).xy;
-    while !in_window(view, page_at(texel)) && !is_fallback(view) {
-        view = levels[view].coarser;
-        texel = texel_position(view, position).xy;
-    }
-    if paging.cone_reach == 0 {
-        mark_square(view, texel, paging.reach);
-        return;
-    }
-    // The part of a penumbra that is too wide for one level is read from the next.
-    let widest = widest_penumbra * (1 + DISTANCE_DOUBT);
+    var is_served = false;
     loop {
-        let reach = widest * levels[view].texels_per_unit;
-        mark_square(view, texel, min(reach, paging.cone_reach) + paging.reach + margin * levels[view].texels_per_unit);
-        if reach <= paging.cone_reach || is_fallback(view) || is_fallback(levels[view].coarser) {
-            break;
+        let scale = levels[view].texels_per_unit;
+        let coarser = levels[view].coarser;
+        let texel = texel_position(view, position).xy;
+        is_served = is_served || coarser == NONE || in_window(view, page_at(texel));
+        if is_served {
+            mark_square(view, texel, min(widest * scale, paging.cone_reach) + paging.reach + margin * scale);
+            // The part of a penumbra that is too wide for one level is read from the next.
+            if widest * scale <= paging.cone_reach || coarser == NONE || is_fallback(coarser) {
+                break;
+            }
         }
-        view = levels[view].coarser;
-        texel = texel_position(view, position).xy;
+        view = coarser;
     }
 }
-

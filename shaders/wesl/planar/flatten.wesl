@@ -6,7 +6,7 @@ import package::geometry::{
     scene::{CLUSTER_SIZE, clusters, cutout_vertices, details, models, placements, positions, unpack3},
 };
 import package::lamps::lamp::{find_pair, is_in_reach, lamps, lane_at, toward_lamp, visibility_word};
-import package::raster::setup::vertices_of;
+import package::raster::setup::{packed_triangle, vertices_in};
 import package::shadow::receiver::{camera_depth, frame, light_position};
 
 struct Planar {
@@ -55,7 +55,7 @@ fn flatten_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) in
     if triangle >= (cluster.counts >> 16) {
         return out;
     }
-    let vertex = vertices_of(cluster, triangle)[index % 3];
+    let vertex = vertices_in(packed_triangle(cluster, triangle))[index % 3];
     let offset = (vec3f(placement.x.w, placement.y.w, placement.z.w) - planar.eye_high) + (placement.low - planar.eye_low);
     let world = unpack3(positions[cluster.first_vertex + vertex]) * mat3x3f(placement.x.xyz, placement.y.xyz, placement.z.xyz) + offset;
     let point = frame.light_from_world * world;

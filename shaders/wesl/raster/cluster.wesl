@@ -1,4 +1,4 @@
-// Draws one cluster with one workgroup: a lane for each vertex, then for each triangle. A lane
+// Draws one cluster with one workgroup: its vertices, then its triangles. A lane
 // draws a small triangle itself, and queues a large one as strips.
 
 import package::geometry::{grid::{NONE, rows_after_append}, scene::{CLUSTER_SIZE, Cluster, Placement, clusters}};
@@ -7,7 +7,8 @@ import package::raster::{
     dirty::{dirty_texels, touches_dirty},
     queues::{RESERVED_SLOTS, STRIPS_PER_SLOT, large_demand, raster_setup, strip_queue},
     setup::{
-        Planes, blank_triangle, corner_of, error_of, left_to_right, parallel_planes, perspective_planes, twice_area_of, vertices_of,
+        Planes, blank_triangle, corner_of, error_in, error_step_of, left_to_right, packed_triangle, parallel_planes,
+        perspective_planes, twice_area_of, vertices_in,
     },
     triangle::{
         CutoutPlanes, LargeTriangle, STRIP_GROUP, STRIP_NUMBER_BITS, STRIP_WIDTH, Triangle,
@@ -16,16 +17,21 @@ import package::raster::{
     view::{Rect, is_empty, is_perspective, texel_from_mesh, texels_between},
 };
 
-// The most columns plus texels that one lane draws by itself: the first in a frame with few
-// clusters, which waits for its slowest lane, and up to the second in one that fills the device.
-const SMALL_COST: f32 = 32;
-const MEDIUM_COST: f32 = 256;
+// Fewer lanes than triangles share the cost of finding a cluster among more of them.
+override RASTER_LANES: u32;
+
+// The most columns plus texels that one lane draws by itself. A quiet frame waits for its slowest
+// lane, so it shares work out finely. A busy one fills the device anyway, and saves the queue's
+// time and memory. Who draws a texel does not change it.
+const QUIET_COST: f32 = 32;
+const BUSY_COST: f32 = 256;
 const CLUSTERS_PER_COST: f32 = 256;
 // The most that a lane draws by itself while the list of large triangles has its reserve.
 const TOLERABLE_COST: f32 = 1024;
+// Rows in a strip: in a busy frame, and in a quiet one, where a cut-out's must wait for their alpha.
 const STRIP_ROWS: u32 = 64;
-const CUTOUT_STRIP_ROWS: u32 = 16;
-const CUTOUT_WEIGHT: f32 = 2;
+const QUIET_STRIP_ROWS: u32 = 32;
+const QUIET_CUTOUT_ROWS: u32 = 16;
 // Strips get taller past this count, since one lane writes them all to the queue.
 const STRIP_BUDGET: u32 = 512;
 
@@ -36,24 +42,24 @@ var<private> own_cost: f32;
 var<workgroup> corners: array<vec4f, CLUSTER_SIZE>;
 
 fn draw_cluster(placement: Placement, view: u32, number: u32, lane: u32, clusters_in_frame: u32) {
-    own_cost = clamp(f32(clusters_in_frame) / CLUSTERS_PER_COST, SMALL_COST, MEDIUM_COST);
     let cluster = clusters[number];
+    let count = cluster.counts >> 16;
     let rows = texel_from_mesh(placement, view);
-    let has_triangle = lane < (cluster.counts >> 16);
-    var order = vec3u();
-    var error = 0.0;
-    if has_triangle {
-        order = vertices_of(cluster, lane);
-        error = error_of(cluster, lane, rows);
+    var packed = packed_triangle(cluster, min(lane, count - 1));
+    for (var first = 0u; first < CLUSTER_SIZE; first += RASTER_LANES) {
+        corners[first + lane] = corner_of(cluster, min(first + lane, (cluster.counts & 0xffff) - 1), rows);
     }
-    if lane < (cluster.counts & 0xffff) {
-        corners[lane] = corner_of(cluster, lane, rows);
-    }
+    own_cost = clamp(f32(clusters_in_frame) / CLUSTERS_PER_COST, QUIET_COST, BUSY_COST);
+    let error_step = error_step_of(cluster, rows);
     workgroupBarrier();
-    if has_triangle && is_perspective(view) {
-        draw_in_perspective(cluster, order, error, placement, view);
-    } else if has_triangle {
-        draw_in_parallel(cluster, order, error, placement, view);
+    for (var triangle = lane; triangle < count; triangle += RASTER_LANES) {
+        let own = packed;
+        packed = packed_triangle(cluster, min(triangle + RASTER_LANES, count - 1));
+        if is_perspective(view) {
+            draw_in_perspective(cluster, vertices_in(own), error_in(own, error_step), placement, view);
+        } else {
+            draw_in_parallel(cluster, vertices_in(own), error_in(own, error_step), placement, view);
+        }
     }
 }
 
@@ -127,8 +133,8 @@ fn draw_triangle(blank: Triangle, points: mat3x2f, bounds: Rect, planes: Planes,
     triangle.nearest_depth = planes.nearest_depth;
     triangle.bounds = bounds;
     let twice_area = abs(twice_area_of(points[0], points[1], points[2]));
-    let cost = long.x + 0.5 * twice_area * select(CUTOUT_WEIGHT, 1, blank.alpha_map == NONE);
-    if cost > SMALL_COST {
+    let cost = long.x + 0.5 * twice_area * select(1.0, 2.0, blank.alpha_map != NONE && own_cost == QUIET_COST);
+    if cost > QUIET_COST {
         if !touches_dirty(view, triangle.layer_shift / 16, bounds) || (cost > own_cost && queue_strips(triangle, planes.cutout, twice_area / long.x, cost)) {
             return;
         }
@@ -160,7 +166,8 @@ fn queue_strips(whole: Triangle, cutout: CutoutPlanes, tallest_column: f32, cost
     // Rounding may add a row to a column, and aligning its start adds up to a strip's width.
     let rows = u32(min(tallest_column + 2, f32(whole.bounds.high.y - whole.bounds.low.y + 1))) + STRIP_WIDTH;
     let is_thin = tallest_column < f32(STRIP_WIDTH);
-    let down = select(clamp(rows / select(CUTOUT_STRIP_ROWS, STRIP_ROWS, whole.alpha_map == NONE || own_cost > SMALL_COST), 1, max(STRIP_BUDGET / across, 1)), 1, is_thin);
+    let quiet_rows = select(QUIET_CUTOUT_ROWS, QUIET_STRIP_ROWS, whole.alpha_map == NONE);
+    let down = select(clamp(rows / select(STRIP_ROWS, quiet_rows, own_cost == QUIET_COST), 1, max(STRIP_BUDGET / across, 1)), 1, is_thin);
     let count = across * down;
     let slot = take_slots((count + STRIPS_PER_SLOT - 1) / STRIPS_PER_SLOT, cost);
     if slot == NONE {

@@ -7,7 +7,7 @@ import package::geometry::scene::{clusters, placements};
 import package::raster::{
     dirty::dirty_texels,
     queues::{TILE_SHIFT, Visible, index_of, slot_of, view_of},
-    setup::{Planes, blank_triangle, corner_of, error_of, left_to_right, parallel_planes, perspective_planes, vertices_of},
+    setup::{Planes, blank_triangle, corner_of, error_in, error_step_of, left_to_right, packed_triangle, parallel_planes, perspective_planes, vertices_in},
     triangle::{CutoutPlanes, Triangle, draw_column},
     view::{is_perspective, near_of, texel_from_mesh, views},
 };
@@ -41,7 +41,8 @@ fn place_corner(@builtin(vertex_index) index: u32, @builtin(instance_index) inst
         return out;
     }
     let rows = texel_from_mesh(placement, view);
-    let vertices = vertices_of(cluster, index / 3);
+    let packed = packed_triangle(cluster, index / 3);
+    let vertices = vertices_in(packed);
     let own = corner_of(cluster, vertices[index % 3], rows);
     let dirty = dirty_texels(view);
     let origin = dirty.low + (visible_tiles[instance] << vec2u(TILE_SHIFT));
@@ -57,7 +58,7 @@ fn place_corner(@builtin(vertex_index) index: u32, @builtin(instance_index) inst
 
     let corners = mat3x4f(own, corner_of(cluster, vertices.y, rows), corner_of(cluster, vertices.z, rows));
     var left = views[view].center;
-    let error = error_of(cluster, index / 3, rows);
+    let error = error_in(packed, error_step_of(cluster, rows));
     var planes: Planes;
     if is_perspective(view) {
         planes = perspective_planes(corners[0], corners[1], corners[2], cluster, vertices, error, view, left);

@@ -6,15 +6,23 @@ import package::raster::{triangle::{CutoutPlanes, Triangle}, view::{ROUNDING, la
 // Rounding is allowed for up to this slope. Steeper triangles are edge-on, and receive no light.
 const STEEPEST_RECEIVER: f32 = 64;
 
+fn packed_triangle(cluster: Cluster, triangle: u32) -> u32 {
+    return triangles[cluster.first_triangle + triangle];
+}
+
 // A triangle's vertices, counted from its cluster's first.
-fn vertices_of(cluster: Cluster, triangle: u32) -> vec3u {
-    let packed = triangles[cluster.first_triangle + triangle];
+fn vertices_in(packed: u32) -> vec3u {
     return vec3u(packed, packed >> 8, packed >> 16) & vec3u(0xff);
 }
 
-// How far a triangle may lie from the surface that it stands for, in the units that `rows` lead to.
-fn error_of(cluster: Cluster, triangle: u32, rows: mat3x4f) -> f32 {
-    return f32(triangles[cluster.first_triangle + triangle] >> 24) / 255 * cluster.error * largest_scale(rows);
+// What a cluster's errors count in, in the units that `rows` lead to.
+fn error_step_of(cluster: Cluster, rows: mat3x4f) -> f32 {
+    return cluster.error / 255 * largest_scale(rows);
+}
+
+// How far a triangle may lie from the surface that it stands for.
+fn error_in(packed: u32, step: f32) -> f32 {
+    return f32(packed >> 24) * step;
 }
 
 // A vertex as `rows` place it, and the size of the largest number met in getting there.

@@ -1,15 +1,15 @@
 // Culls and draws a share of one instance in each workgroup, with no list in between. It runs only
 // in a frame whose culling lists were too short. Drawing a cluster twice changes nothing.
 
-import package::geometry::{grid::group_number, scene::{CHUNK_SIZE, CLUSTER_SIZE, chunks, placements}};
+import package::geometry::{grid::group_number, scene::{CHUNK_SIZE, chunks, placements}};
 import package::raster::{
-    cluster::draw_cluster,
+    cluster::{RASTER_LANES, draw_cluster},
     dirty::{dirty_totals, dirty_views, touches_dirty},
     queues::{SPILL_VIEWS, raster_setup},
     visible::{chunk_is_visible, cluster_texels, sight},
 };
 
-@compute @workgroup_size(CLUSTER_SIZE)
+@compute @workgroup_size(RASTER_LANES)
 fn spill(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     if group_number(group) >= raster_setup.slot_count {
         return;

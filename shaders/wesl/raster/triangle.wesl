@@ -48,9 +48,6 @@ var<storage, read_write> pool_3: array<atomic<u32>>;
 // For the overdraw view: a texel counts its fragments, and holds no depth.
 override COUNTS_OVERDRAW: bool = false;
 
-// Whether a cut-out's alpha is looked up only where its depth would win.
-override SKIPS_HIDDEN: bool;
-
 fn count_fragment(at: vec2u) {
     switch at.x {
         case 0: { atomicAdd(&pool_0[at.y], 1); }
@@ -73,21 +70,6 @@ fn keep_nearest(address: u32, key: u32) {
     } else {
         atomicMax(&pool_3[at.y], key);
     }
-}
-
-// Whether the texel already holds something at least as near. It only ever grows, so a stale read is safe.
-fn is_hidden(address: u32, key: u32) -> bool {
-    let at = split_address(address);
-    if !SKIPS_HIDDEN || COUNTS_OVERDRAW {
-        return false;
-    } else if at.x == 0 {
-        return atomicLoad(&pool_0[at.y]) >= key;
-    } else if at.x == 1 || POOL_BINDINGS == 2 {
-        return atomicLoad(&pool_1[at.y]) >= key;
-    } else if at.x == 2 {
-        return atomicLoad(&pool_2[at.y]) >= key;
-    }
-    return atomicLoad(&pool_3[at.y]) >= key;
 }
 
 fn plane_at(plane: vec3f, from_left: vec2f) -> f32 {
@@ -123,17 +105,16 @@ fn draw_column(triangle: Triangle, cutout: CutoutPlanes, x: i32, start: i32, spa
             for (; y < end; y++) {
                 let from_left = vec2f(vec2i(x, y)) - triangle.left;
                 let depth = plane_at(triangle.depth, from_left);
-                let key = depth_key(min(depth, triangle.nearest_depth));
                 var covered = y >= span.x;
                 if covered && triangle.alpha_map != NONE {
                     var values = vec3f(plane_at(cutout.u, from_left), plane_at(cutout.v, from_left), plane_at(cutout.factor, from_left));
                     if HAS_PERSPECTIVE && cutout.is_projective != 0 {
                         values /= depth;
                     }
-                    covered = !is_hidden(address, key) && sample_alpha(map, values.xy) * values.z >= cutout.cutoff;
+                    covered = sample_alpha(map, values.xy) * values.z >= cutout.cutoff;
                 }
                 if covered {
-                    keep_nearest(address, key);
+                    keep_nearest(address, depth_key(min(depth, triangle.nearest_depth)));
                 }
                 address += 1u << PAGE_SHIFT;
             }

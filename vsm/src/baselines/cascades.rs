@@ -278,6 +278,10 @@ impl Plan for Cascades {
         })
     }
 
+    fn packed_inputs(_: RasterLayout) -> Vec<(&'static str, usize)> {
+        vec![("cascade_setup", size_of::<CascadeSetup>())]
+    }
+
     fn suits(&self, frame: &Frame) -> bool {
         frame.sun.is_some() == (self.maps.view_count() > 0)
             && self.classic == ClassicMaps::new(&self.maps.csm, frame.lamps.lamps())
@@ -291,10 +295,11 @@ impl Plan for Cascades {
         frame: &Frame,
     ) -> Result<Self> {
         let maps = &maps.for_frame(frame);
-        (inputs.bindings)
-            .create::<CascadeSetup>(gpu, "cascade_setup", 1)?
-            .create::<u32>(gpu, "visible_range", 2)?
-            .create::<[u32; 2]>(gpu, "cascade_work", layout.views)?;
+        (inputs.bindings).create::<u32>(gpu, "visible_range", 2)?.create::<[u32; 2]>(
+            gpu,
+            "cascade_work",
+            layout.views,
+        )?;
         let kernel = |program| Kernel::new(gpu, program, &layout.overrides(gpu));
         let loaded = maps.loaded.clone().filter(|_| !layout.counts_overdraw);
         Ok(Self {
@@ -326,18 +331,8 @@ impl Plan for Cascades {
             let (start, last) = (self.maps.end(), std::mem::take(&mut self.lamp_windows));
             let (maps, views, levels) = self.classic.place(frame, sampling, start);
             inputs.write(encoder, "lamp_maps", &maps);
-            inputs.uploader.write_at(
-                encoder,
-                inputs.bindings.buffer("views"),
-                start.view as usize,
-                &views,
-            );
-            inputs.uploader.write_at(
-                encoder,
-                inputs.bindings.buffer("levels"),
-                start.view as usize,
-                &levels,
-            );
+            inputs.write_at(encoder, "views", start.view as usize, &views);
+            inputs.write_at(encoder, "levels", start.view as usize, &levels);
             self.lamp_windows = views.iter().map(|view| view.window_size).collect();
             setup.lamps_changed = (self.lamp_windows != last).into();
             setup.pages_in_use =

@@ -137,7 +137,7 @@ impl LampMasks {
             "frame",
             &[camera_uniforms(camera, size, glam::DMat3::IDENTITY)],
         );
-        self.inputs.uploader.finish(encoder);
+        self.inputs.flush(encoder);
         self.inputs.bindings.set("camera_depth", depth).set("camera_normals", normals);
         (self.lamps, self.rects, self.size) = (lamps.to_vec(), rects, size);
         self.bind();
@@ -217,7 +217,7 @@ impl LampMasks {
             self.shared.buffer("chosen_lamp"),
             &[lamp as u32],
         );
-        self.inputs.uploader.finish(recorder.encoder);
+        self.inputs.flush(recorder.encoder);
         self.inputs.bindings.set("mask", mask);
         let groups = self.tile_grid();
         let extract = self

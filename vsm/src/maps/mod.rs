@@ -37,6 +37,9 @@ pub trait Plan: Sized {
     /// What to make for a frame, with some to spare.
     fn room(gpu: &Gpu, settings: &Self::Settings, frame: &Frame) -> Result<Room>;
 
+    /// The names and sizes of the inputs that only the CPU writes, and nearly every frame.
+    fn packed_inputs(layout: RasterLayout) -> Vec<(&'static str, usize)>;
+
     /// Whether what was made still suits a frame.
     fn suits(&self, frame: &Frame) -> bool;
 

@@ -3,7 +3,7 @@
 use glam::UVec2;
 use vsm_compute::{
     Result,
-    gpu::{ComputePass, Gpu, Kernel, Readback, Recorder},
+    gpu::{Bindings, ComputePass, Gpu, Kernel, Readback, Recorder},
     raster::{PageRaster, RasterLayout},
 };
 use vsm_shaders::{
@@ -48,8 +48,11 @@ impl<P: Plan> Pipeline<P> {
         layout: RasterLayout,
         frame: &Frame,
     ) -> Result<Self> {
-        let mut inputs = Inputs::new(gpu)?;
-        create_table(gpu, layout, &mut inputs.bindings)?;
+        let mut bindings = Bindings::default();
+        create_table(gpu, layout, &mut bindings)?;
+        let raster = PageRaster::new(gpu, layout, &mut bindings)?;
+        let packed = [vec![("paging", size_of::<Paging>())], P::packed_inputs(layout)].concat();
+        let mut inputs = Inputs::with(gpu, bindings, &packed)?;
         (inputs.bindings)
             .create::<LampMap>(gpu, "lamp_maps", Lamp::MAX_COUNT as u32)?
             .create::<Inspection>(gpu, "inspection", 1)?
@@ -57,7 +60,7 @@ impl<P: Plan> Pipeline<P> {
         Ok(Self {
             gpu: gpu.clone(),
             layout,
-            raster: PageRaster::new(gpu, layout, &mut inputs.bindings)?,
+            raster,
             plan: P::new(gpu, settings, layout, &mut inputs, frame)?,
             inputs,
             reports: Readback::new(gpu),
@@ -112,9 +115,6 @@ impl<P: Plan> Pipeline<P> {
 
         let (encoder, inputs) = (&mut *recorder.encoder, &mut self.inputs);
         let demand = self.reports.latest().unwrap_or_default().1.last_raster;
-        if std::env::var_os("DEMAND").is_some() {
-            eprintln!("{demand:?}");
-        } // TEMP
         self.raster.prepare(
             frame.scene.size(),
             demand,
@@ -154,9 +154,6 @@ impl<P: Plan> Pipeline<P> {
                 }
                 project(pass);
             });
-            if std::env::var_os("X2").is_some() {
-                return Ok(());
-            } // TEMP
             self.reports.request(
                 recorder.encoder,
                 frame.number,
@@ -206,7 +203,7 @@ impl<P: Plan> Pipeline<P> {
             "inspection",
             &[Inspection { table_span: (served.ceil() as u32).saturating_add(4), ..inspection }],
         );
-        self.inputs.uploader.finish(recorder.encoder);
+        self.inputs.flush(recorder.encoder);
         let kernel = readers
             .inspect
             .get_or_insert_with(|| self.reader(&programs::INSPECT, readers.sampling, 1));

@@ -71,17 +71,15 @@ pub struct PageMap {
 
 impl PageMap {
     pub(crate) fn read(gpu: &Gpu, bindings: &Bindings) -> Result<Self> {
-        let views: Vec<View> = gpu.read_buffer(bindings.buffer("views"))?;
-        let levels: Vec<Level> = gpu.read_buffer(bindings.buffer("levels"))?;
-        let slots: Vec<Slot> = gpu.read_buffer(bindings.buffer("slots"))?;
-        let table: Vec<u32> = gpu.read_buffer(bindings.buffer("page_table"))?;
-        let targets: Vec<u32> = gpu.read_buffer(bindings.buffer("draw_targets"))?;
-        let mut dirty: Vec<DirtyPage> = gpu.read_buffer(bindings.buffer("dirty_pages"))?;
-        dirty.truncate(
-            gpu.read_buffer::<DirtyTotals>(bindings.buffer("dirty_totals"))?[0].pages as usize,
-        );
+        let views: Vec<View> = bindings.read(gpu, "views")?;
+        let levels: Vec<Level> = bindings.read(gpu, "levels")?;
+        let slots: Vec<Slot> = bindings.read(gpu, "slots")?;
+        let table: Vec<u32> = bindings.read(gpu, "page_table")?;
+        let targets: Vec<u32> = bindings.read(gpu, "draw_targets")?;
+        let mut dirty: Vec<DirtyPage> = bindings.read(gpu, "dirty_pages")?;
+        dirty.truncate(bindings.read::<DirtyTotals>(gpu, "dirty_totals")?[0].pages as usize);
         let mut map = Self {
-            stats: gpu.read_buffer::<PageReport>(bindings.buffer("page_report"))?[0].pages.into(),
+            stats: bindings.read::<PageReport>(gpu, "page_report")?[0].pages.into(),
             ..Self::default()
         };
 
