@@ -144,7 +144,11 @@ impl Setup {
                     SUNLIGHT / brightest_sun,
                 ),
                 _ => (
-                    Lamp::Local(LocalLight { position, range: range(&light), radius, spot }),
+                    Lamp::Local(LocalLight {
+                        radius,
+                        spot,
+                        ..LocalLight::point(position, range(&light))
+                    }),
                     EXPOSURE.0 / (middle * range(&light).powi(2)),
                 ),
             };

@@ -201,7 +201,7 @@ fn turned(sun: Sun, time: f64) -> Result<Sun> {
         sun.light_from_world().row(1),
         (SUN_DEGREES_PER_SECOND * time).to_radians(),
     );
-    Ok(Sun::new(turn * sun.direction(), sun.angle())?)
+    Ok(Sun::new(turn * sun.direction(), sun.angle())?.with_channels(sun.channels()))
 }
 
 /// A local light circles about where it stood.

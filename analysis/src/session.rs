@@ -105,8 +105,8 @@ impl Setup {
             let back = transform.z_axis.normalize();
             let right = transform.y_axis.cross(back).normalize();
             let world_from_view = DQuat::from_rotation_axes(right, back.cross(right), back);
-            let camera = Camera { eye: transform.translation, world_from_view, fov_y, near };
-            return camera.validate().map(|()| camera).context("the scene's camera");
+            return Camera::new(transform.translation, world_from_view, fov_y, near)
+                .context("the scene's camera");
         }
 
         let target = given.target.map_or(bounds.center(), DVec3::from);

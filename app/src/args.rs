@@ -54,20 +54,41 @@ impl Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Open the viewer (the default)
+    #[command(
+        after_help = "Examples:\n  vsm view model.glb --method vsm+exact\n  vsm view city --set city.size=100000"
+    )]
     View(ViewArgs),
     /// Draw a picture, with no window
+    #[command(
+        after_help = "Examples:\n  vsm render model.obj -o picture.png --mask mask.png\n  vsm render fair --time 3 --sun -1,2,1 --size 1920x1080"
+    )]
     Render(RenderArgs),
     /// Hold shadow methods against ray tracing, and write a report
+    #[command(
+        after_help = "Examples:\n  vsm compare avenue -o report\n  vsm compare model.glb -o report --methods vsm,csm+tent --sun-angle 0"
+    )]
     Compare(CompareArgs),
     /// Time shadow methods under camera motions
+    #[command(
+        after_help = "Examples:\n  vsm bench avenue --methods vsm,csm\n  vsm bench city --motion fly,sun --sun-angle 0 --json times.json"
+    )]
     Bench(BenchArgs),
     /// Describe a scene
+    #[command(after_help = "Examples:\n  vsm info model.glb\n  vsm info fair --time 2 --json")]
     Info(InfoArgs),
+    /// Print a shell's completions
+    #[command(
+        after_help = "Example:\n  vsm completions bash > ~/.local/share/bash-completion/completions/vsm"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
 pub struct ViewArgs {
-    /// A .gltf or .glb file, or a built-in scene: avenue, fair, lamps
+    /// A .gltf, .glb or .obj file, or a built-in scene: avenue, fair, lamps, forest, city
     #[arg(default_value = vsm_scenes::DEFAULT_SCENE)]
     pub scene: PathBuf,
     /// The shadow method
@@ -82,7 +103,7 @@ pub struct ViewArgs {
 
 #[derive(Args)]
 pub struct RenderArgs {
-    /// A .gltf or .glb file, or a built-in scene: avenue, fair, lamps
+    /// A .gltf, .glb or .obj file, or a built-in scene: avenue, fair, lamps, forest, city
     pub scene: PathBuf,
     /// The picture [default, if no output is named: the scene's name]
     #[arg(short, long, value_name = "IMAGE.png")]
@@ -115,7 +136,7 @@ pub struct RenderArgs {
 
 #[derive(Args)]
 pub struct CompareArgs {
-    /// A .gltf or .glb file, or a built-in scene: avenue, fair, lamps
+    /// A .gltf, .glb or .obj file, or a built-in scene: avenue, fair, lamps, forest, city
     #[arg(required_unless_present = "experiment")]
     pub scene: Option<PathBuf>,
     /// The folder for report.html, results.json, and the tables, plots and pictures
@@ -140,7 +161,7 @@ pub struct CompareArgs {
 
 #[derive(Args)]
 pub struct BenchArgs {
-    /// A .gltf or .glb file, or a built-in scene: avenue, fair, lamps
+    /// A .gltf, .glb or .obj file, or a built-in scene: avenue, fair, lamps, forest, city
     pub scene: PathBuf,
     /// The methods to time
     #[arg(long, value_name = "M,M,...", value_delimiter = ',')]
@@ -160,7 +181,7 @@ pub struct BenchArgs {
 
 #[derive(Args)]
 pub struct InfoArgs {
-    /// A .gltf or .glb file, or a built-in scene: avenue, fair, lamps
+    /// A .gltf, .glb or .obj file, or a built-in scene: avenue, fair, lamps, forest, city
     pub scene: PathBuf,
     /// Print JSON
     #[arg(long)]

@@ -9,9 +9,10 @@ mod profiling;
 mod start;
 mod viewer;
 
-use std::process::ExitCode;
+use std::{io::Write, process::ExitCode};
 
 use anyhow::Result;
+use clap::CommandFactory;
 
 use crate::args::{Cli, Command};
 
@@ -45,6 +46,12 @@ fn run(cli: Cli) -> Result<()> {
         Command::Compare(args) => commands::compare::run(&args),
         Command::Bench(args) => commands::bench::run(&args),
         Command::Info(args) => commands::info::run(&args),
+        Command::Completions { shell } => {
+            // Into memory first, since the generator panics if it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "vsm", &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
+        }
     }
 }
 

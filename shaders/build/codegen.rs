@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use naga::{
-    AddressSpace, ArraySize, Expression, Handle, Literal, Module, ScalarKind, Type, TypeInner,
+    AddressSpace, ArraySize, Expression, GlobalVariable, Handle, Literal, Module, ScalarKind, Type,
+    TypeInner,
 };
 
 use crate::link::Linked;
@@ -37,18 +38,25 @@ pub fn rust_source(programs: &[Linked]) -> String {
 }
 
 fn program(linked: &Linked) -> String {
-    let (Linked { name, source, module, .. }, interface) = (linked, linked.interface());
+    let (Linked { name, source, globals, module, .. }, interface) = (linked, linked.interface());
     let mut entries = String::new();
     for (index, entry) in module.entry_points.iter().enumerate() {
         let bindings = linked.bindings(index);
-        entries +=
-            &format!("crate::EntryPoint {{ name: {:?}, bindings: &{bindings:?} }},", entry.name);
+        let is_storage = |(handle, global): &(Handle<GlobalVariable>, &GlobalVariable)| {
+            matches!(global.space, AddressSpace::Storage { .. })
+                && !linked.info.get_entry_point(index)[*handle].is_empty()
+        };
+        let storage_buffers = module.global_variables.iter().filter(is_storage).count();
+        entries += &format!(
+            "crate::EntryPoint {{ name: {:?}, bindings: &{bindings:?}, storage_buffers: {storage_buffers} }},",
+            entry.name
+        );
     }
     let overrides: Vec<_> =
         module.overrides.iter().filter_map(|(_, value)| value.name.as_ref()).collect();
     format!(
         "pub const {}: crate::Program = crate::Program {{
-            name: {name:?}, source: {source:?}, overrides: &{overrides:?}, interface: {interface}, entries: &[{entries}] }};\n",
+            name: {name:?}, source: {source:?}, overrides: &{overrides:?}, globals: &{globals:?}, interface: {interface}, entries: &[{entries}] }};\n",
         name.to_uppercase()
     )
 }

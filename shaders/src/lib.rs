@@ -9,6 +9,8 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/generated.rs"));
 }
 
+#[cfg(test)]
+mod back_ends;
 #[cfg(feature = "reload")]
 mod link;
 #[cfg(feature = "reload")]
@@ -25,6 +27,8 @@ pub struct Program {
     pub source: &'static str,
     /// The names of its pipeline-overridable constants.
     pub overrides: &'static [&'static str],
+    /// The names of all that it declares outside functions.
+    pub globals: &'static [&'static str],
     /// A hash of all that Rust relies on in it.
     pub interface: u64,
     /// Its entry points.
@@ -49,4 +53,6 @@ pub struct EntryPoint {
     pub name: &'static str,
     /// The name and binding number of each resource that it uses, all in group 0.
     pub bindings: &'static [(&'static str, u32)],
+    /// How many of those are storage buffers.
+    pub storage_buffers: u32,
 }

@@ -18,6 +18,9 @@ pub struct Linked {
     pub name: String,
     /// Plain WGSL.
     pub source: String,
+    /// The names of all that it declares outside functions.
+    #[allow(dead_code, reason = "only the build script, which shares this file, reads them")]
+    pub globals: Vec<String>,
     /// The source as naga parsed it.
     pub module: naga::Module,
     /// What naga's validation found out, such as who uses which resource.
@@ -102,7 +105,15 @@ fn link(root: &Path, folder: &str, name: &str) -> Result<Linked, String> {
     let info = Validator::new(ValidationFlags::all(), Capabilities::default())
         .validate(&module)
         .map_err(|e| e.emit_to_string_with_path(&source, &path))?;
-    Ok(Linked { name: name.to_owned(), source, module, info })
+    let name_of = |declaration: &GlobalDeclaration| match declaration {
+        GlobalDeclaration::Declaration(value) => Some(value.ident.to_string()),
+        GlobalDeclaration::Struct(value) => Some(value.ident.to_string()),
+        GlobalDeclaration::Function(value) => Some(value.ident.to_string()),
+        _ => None,
+    };
+    let globals =
+        syntax.global_declarations.iter().filter_map(|global| name_of(global.node())).collect();
+    Ok(Linked { name: name.to_owned(), source, globals, module, info })
 }
 
 /// Modules declare resources without numbers, so that any two modules can meet in one program.

@@ -8,7 +8,7 @@ use vsm_scenes::{Material, Scene, Shape, Texture};
 use crate::lab::{Lab, assert_matches, at, cube, disagreement, ground, sheet, yard};
 
 fn point(position: [f64; 3]) -> LocalLight {
-    LocalLight { position: position.into(), range: 30.0, radius: 0.0, spot: None }
+    LocalLight::point(position.into(), 30.0)
 }
 
 fn spot(position: [f64; 3], direction: [f64; 3], degrees: f64) -> LocalLight {

@@ -81,13 +81,7 @@ fn a_probe_gives_the_casters_height() {
     assert_eq!((found.state, found.texel_size), (PageState::Redrawn, 0.0625));
     approx::assert_abs_diff_eq!(found.receiver_depth, -7.0, epsilon = 0.01);
     approx::assert_abs_diff_eq!(found.stored_depth.unwrap(), 7.0, epsilon = 0.01);
-    let found = probe(lab.lamps(&[vsm::LocalLight {
-        position: [0.0, 20.0, 0.0].into(),
-        range: 30.0,
-        radius: 0.0,
-        spot: None,
-    }]))
-    .unwrap();
+    let found = probe(lab.lamps(&[vsm::LocalLight::point([0.0, 20.0, 0.0].into(), 30.0)])).unwrap();
     approx::assert_abs_diff_eq!(found.receiver_depth, -20.0, epsilon = 0.01);
     approx::assert_abs_diff_eq!(found.stored_depth.unwrap(), -6.0, epsilon = 0.01);
     assert_eq!(probe(lab.look([0.0, 5.0, 0.0], [9.0, 9.0, 0.0])), None);

@@ -94,6 +94,7 @@ impl Soak {
             range: self.between(3.0, 14.0),
             radius,
             spot,
+            channels: vsm::ALL_CHANNELS,
         };
         let lamp = if self.dice.u32(..12) == 0 {
             Lamp::Sun(Sun::new(-direction, 0.0).unwrap())

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, Mat3A, UVec2, UVec3};
 use vsm_compute::{
     Result,
-    geometry::Camera,
+    geometry::{Camera, DepthOrder},
     gpu::{Bindings, Gpu, Packet, Uploader, image_grid},
 };
 use vsm_shaders::{
@@ -19,6 +19,9 @@ use crate::Frame;
 /// What the noise advances by in a frame: the golden ratio, and for the second value a number whose
 /// multiples keep clear of that one's.
 const NOISE_STEP: DVec2 = DVec2::new(0.618_033_988_749_895, 0.414_213_562_373_095);
+
+/// Three steps of a depth of 24 bits, or of a float near one. Only a reversed perspective's is finer.
+const DEPTH_DOUBT: f32 = 1.5 * f32::EPSILON;
 
 /// A method's own resources, with the frame's among them.
 pub struct Inputs {
@@ -84,12 +87,20 @@ impl Inputs {
 pub fn camera_uniforms(camera: &Camera, size: UVec2, light_from_world: DMat3) -> types::Frame {
     let clip_from_light =
         camera.clip_from_relative(size) * DMat4::from_mat3(light_from_world.transpose());
+    let is_standard = camera.depth_order() == DepthOrder::Standard;
     types::Frame {
         light_from_clip: clip_from_light.inverse().as_mat4(),
         clip_from_light: clip_from_light.as_mat4(),
         light_from_world: Mat3A::from(light_from_world.as_mat3()),
         size,
-        sky_depth: 0.0,
+        sight: (light_from_world * camera.forward() * camera.fixed_distance().unwrap_or(0.0))
+            .as_vec3(),
+        cleared_depth: is_standard.into(),
+        depth_doubt: if is_standard || camera.fixed_distance().is_some() {
+            DEPTH_DOUBT
+        } else {
+            0.0
+        },
         footprint: camera.footprint(size) as f32,
         ..Default::default()
     }
@@ -109,6 +120,7 @@ impl Frame<'_> {
     fn uniforms(&self) -> types::Frame {
         types::Frame {
             exits: self.exits().as_mat4(),
+            channels: self.first_sun().channels().into(),
             spread: self.first_sun().spread() as f32,
             noise_shift: (NOISE_STEP * f64::from(self.noise_seed as u32)).fract().as_vec2(),
             ..camera_uniforms(&self.camera, self.size(), self.first_sun().light_from_world())

@@ -10,7 +10,7 @@ use vsm_shaders::{
     types::{Level, Ring, View},
 };
 
-use crate::{Layout, Sun, VsmSettings};
+use crate::{ALL_CHANNELS, Layout, Sun, VsmSettings};
 
 /// The fallback's view follows the ring of levels.
 pub(crate) const FALLBACK_VIEW: u32 = MAX_LEVELS;
@@ -74,6 +74,8 @@ pub(crate) struct Levels {
     /// A pixel wants the level whose exponent is floor(log2(distance × scale)).
     pub scale: f64,
     pub finest_exponent: i32,
+    /// The sun's.
+    pub channels: u8,
 }
 
 impl Levels {
@@ -101,7 +103,7 @@ impl Levels {
             projection: fallback,
             window_origin: IVec2::ZERO,
         });
-        levels
+        Self { channels: sun.channels(), ..levels }
     }
 
     fn clipmap(
@@ -117,23 +119,30 @@ impl Levels {
         // What a window holds around its centre after snapping to pages, less a filter's reach.
         let radius = (f64::from(half_table) - 1.25) * page;
 
-        // A level serves the pixels from 1/scale to 2/scale of its texels away. Through a long
-        // lens that is past the window's edge, so the window moves ahead to the middle of them.
-        let cos = camera.half_extent(size).length().atan().cos();
-        let ahead = (2.0 * cos).min(1.5 / cos);
-        let slice_radius = (4.0 - 4.0 * ahead * cos + ahead * ahead).sqrt();
-        let scale = footprint.max(slice_radius / radius);
-        let lead = if 2.0 / scale > radius { ahead / scale } else { 0.0 };
-
-        let far = scene.farthest_from(camera.eye);
-        let coarsest_texel = (far * scale).max(far / radius).max(scene.diagonal() / (2.0 * page));
+        let (focus, scale, lead) = match camera.fixed_distance() {
+            Some(_) => (middle_of_sight(camera, scene), footprint, 0.0),
+            None => {
+                // A level serves the pixels from 1/scale to 2/scale of its texels away. Through a long
+                // lens that is past the window's edge, so the window moves ahead to the middle of them.
+                let cos = camera.half_extent(size).length().atan().cos();
+                let ahead = (2.0 * cos).min(1.5 / cos);
+                let slice_radius = (4.0 - 4.0 * ahead * cos + ahead * ahead).sqrt();
+                let scale = footprint.max(slice_radius / radius);
+                (camera.eye, scale, if 2.0 / scale > radius { ahead / scale } else { 0.0 })
+            }
+        };
+        let far = scene.farthest_from(focus);
+        let [nearest, farthest] =
+            camera.fixed_distance().map_or([camera.near, far], |fixed| [0.99 * fixed, fixed]);
+        let coarsest_texel =
+            (farthest * scale).max(far / radius).max(scene.diagonal() / (2.0 * page));
         let coarsest = coarsest_texel.log2().ceil() as i32;
-        let finest = ((camera.near * scale).log2().floor() as i32)
+        let finest = ((nearest * scale).log2().floor() as i32)
             .clamp(coarsest + 1 - MAX_LEVELS as i32, coarsest);
 
         let map = |exponent: i32| {
             let texel = f64::from(exponent).exp2();
-            let eye = light_from_world * camera.eye / texel;
+            let eye = light_from_world * focus / texel;
             let anchor = (eye / ANCHOR_CELL).round() * ANCHOR_CELL;
             let lead = if far > radius * texel { lead } else { 0.0 };
             let center = eye - anchor + light_from_world * camera.forward() * lead;
@@ -143,7 +152,12 @@ impl Levels {
                 window_origin: (center.xy() / page).floor().as_ivec2() - half_table,
             }
         };
-        Self { maps: (finest..=coarsest).map(map).collect(), scale, finest_exponent: finest }
+        Self {
+            maps: (finest..=coarsest).map(map).collect(),
+            scale,
+            finest_exponent: finest,
+            channels: ALL_CHANNELS,
+        }
     }
 
     fn single(
@@ -166,6 +180,7 @@ impl Levels {
             maps: (0..settings.table_size().ilog2()).map(mip).collect(),
             scale: footprint / base.texel,
             finest_exponent: 0,
+            channels: ALL_CHANNELS,
         }
     }
 
@@ -209,6 +224,7 @@ impl Levels {
                 table: views[index].table,
                 shift: views[index].shift,
                 window_origin: map.window_origin,
+                skipped: (!self.channels).into(),
                 window_size: if map.view == FALLBACK_VIEW { 1 } else { table_size as i32 },
                 ..map.projection.to_view()
             };
@@ -226,6 +242,15 @@ impl Levels {
         }
         (views, levels)
     }
+}
+
+/// The middle of the stretch of a camera's axis that lies within the scene, or passes closest.
+fn middle_of_sight(camera: &Camera, scene: Bounds) -> DVec3 {
+    let forward = camera.forward();
+    let [a, b] = [scene.min, scene.max].map(|corner| (corner - camera.eye) / forward);
+    let (enters, leaves) = (a.min(b).max_element().max(0.0), a.max(b).min_element());
+    let closest = forward.dot(scene.center() - camera.eye);
+    camera.eye + forward * if enters <= leaves { enters.midpoint(leaves) } else { closest }
 }
 
 /// A projection of `size` texels around a box in the light's frame, anchored at its middle. The

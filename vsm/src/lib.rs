@@ -36,18 +36,22 @@ mod inputs;
 mod lamps;
 mod levels;
 mod light;
+mod lookup;
 mod maps;
 mod method;
+mod normals;
 mod pages;
 mod rays;
 mod settings;
 mod temporal;
+mod textures;
 mod virtual_map;
 
 pub use contact::{ContactSettings, ContactShadows, ContactSoftness};
 pub use glam;
 pub use lamps::{LampMasks, LampTable};
 pub use light::{Lamp, LocalLight, Spot, Sun};
+pub use lookup::Lookup;
 pub use maps::{
     DebugView, Filter, Inspect, MapOptions, PageState, PcssSettings, Probe, Raster, ShadowMap,
     SmrtSettings,
@@ -55,6 +59,7 @@ pub use maps::{
 pub use method::{
     Decal, Frame, MASK_FORMAT, OVERLAY_FORMAT, PageStats, Plane, ShadowMethod, Stats,
 };
+pub use normals::DepthNormals;
 pub use pages::{Page, PageMap, ResidentPage};
 pub use rays::{RaySettings, RayShadows};
 pub use settings::{Layout, VsmSettings};
@@ -62,9 +67,15 @@ pub use temporal::{Temporal, TemporalSettings};
 pub use virtual_map::VirtualShadowMap;
 pub use vsm_compute::{
     Error, Result,
-    geometry::{AlphaMap, Bounds, Camera, Cutout, Influences, Mesh, Pose, PreparedMesh, Rig, Wrap},
+    geometry::{
+        AlphaMap, Bounds, Camera, Cutout, DepthOrder, Influences, Lens, Mesh, Pose, PreparedMesh,
+        Rig, Wrap,
+    },
     gpu::{Gpu, Profiler, Recorder, Timing},
     raster::Shortcuts,
-    scene::{Instance, InstanceId, MeshId, REST_FRAMES, Revision, Scene, SceneMesh},
+    scene::{
+        ALL_CHANNELS, HostVertices, Instance, InstanceId, MeshId, REST_FRAMES, Revision, Scene,
+        SceneMesh,
+    },
 };
 pub use wgpu;

@@ -1,18 +1,20 @@
 //! Lights.
 
 use glam::{DMat3, DVec3};
-use vsm_compute::{Error, Result};
+use vsm_compute::{Error, Result, scene::ALL_CHANNELS};
 
 /// A light at infinity.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sun {
     direction: DVec3,
     angle: f64,
+    channels: u8,
 }
 
 impl Sun {
     /// Stands in where a frame has no sun, and only its axes matter.
-    pub(crate) const OVERHEAD: Self = Self { direction: DVec3::Y, angle: 0.0 };
+    pub(crate) const OVERHEAD: Self =
+        Self { direction: DVec3::Y, angle: 0.0, channels: ALL_CHANNELS };
 
     /// `toward` points at the sun, and has any length. `angle` is its angular diameter in radians:
     /// zero gives hard shadows.
@@ -23,7 +25,18 @@ impl Sun {
         })?;
         let is_sane = (0.0..=std::f64::consts::FRAC_PI_2).contains(&angle);
         Error::require(is_sane, "the sun's angle must be from 0 to 90 degrees")?;
-        Ok(Self { direction, angle })
+        Ok(Self { direction, angle, channels: ALL_CHANNELS })
+    }
+
+    /// The same sun, for which only instances with one of these [channels](crate::Instance::channels) cast.
+    #[must_use]
+    pub fn with_channels(self, channels: u8) -> Self {
+        Self { channels, ..self }
+    }
+
+    /// Its channels.
+    pub fn channels(&self) -> u8 {
+        self.channels
     }
 
     /// The unit vector toward it.
@@ -62,6 +75,15 @@ pub struct LocalLight {
     pub radius: f64,
     /// None if it shines all around.
     pub spot: Option<Spot>,
+    /// Only instances with one of these [channels](crate::Instance::channels) cast for it.
+    pub channels: u8,
+}
+
+impl LocalLight {
+    /// A point light with hard shadows, for which every instance casts.
+    pub fn point(position: DVec3, range: f64) -> Self {
+        Self { position, range, radius: 0.0, spot: None, channels: ALL_CHANNELS }
+    }
 }
 
 /// The cone of a spot light.
@@ -109,6 +131,14 @@ impl Lamp {
         )
     }
 
+    /// Only instances with one of these channels cast for it.
+    pub fn channels(&self) -> u8 {
+        match self {
+            Self::Local(light) => light.channels,
+            Self::Sun(sun) => sun.channels,
+        }
+    }
+
     /// Whether its shadows have a penumbra.
     pub fn is_soft(&self) -> bool {
         match self {
@@ -122,7 +152,7 @@ impl Lamp {
         match self {
             Self::Local(LocalLight { spot: None, .. }) => DMat3::IDENTITY,
             Self::Local(LocalLight { spot: Some(spot), .. }) => {
-                Sun { direction: spot.direction.normalize(), angle: 0.0 }.light_from_world()
+                Sun { direction: spot.direction.normalize(), ..Sun::OVERHEAD }.light_from_world()
             }
             Self::Sun(sun) => sun.light_from_world(),
         }

@@ -4,7 +4,10 @@ use glam::{DVec3, UVec2, Vec3};
 use vsm_compute::{Error, Result, geometry::Camera, gpu::Recorder, scene::Scene};
 use vsm_shaders::types;
 
-use crate::{Inspect, Lamp, LampMasks, Sun};
+use crate::{
+    Inspect, Lamp, LampMasks, Sun,
+    textures::{check_depth, check_mask, check_normals, image_size, size_of_view},
+};
 
 /// The format of [`Frame::mask`].
 pub const MASK_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R32Float;
@@ -68,9 +71,10 @@ pub struct Frame<'a> {
     pub sun: Option<Sun>,
     /// All other lights, updated for this frame. Their visibility goes into it too.
     pub lamps: &'a LampMasks,
-    /// The camera's depth, reversed, with zero for the sky.
+    /// The camera's depth, cleared to its far end. Of a format with stencil, a view of depth alone.
     pub depth: &'a wgpu::TextureView,
     /// The geometric normals in world space, in a signed float format. Either sign will do.
+    /// [`DepthNormals`](crate::DepthNormals) works them out if you have none.
     pub normals: &'a wgpu::TextureView,
     /// Receives visibility from 0 to 1: [`MASK_FORMAT`], with storage and copy-destination usage.
     /// The sky gets 1, and a surface that faces away from the light gets 0.
@@ -85,25 +89,26 @@ pub struct Frame<'a> {
 }
 
 impl Frame<'_> {
-    /// The size of the textures.
+    /// The size of the image.
     pub fn size(&self) -> UVec2 {
-        size_of_view(self.mask)
+        image_size(&self.camera, self.mask)
     }
 
     /// Fails if the parts do not fit together.
     pub fn validate(&self) -> Result<()> {
         let sizes_agree = [self.depth, self.normals].map(size_of_view) == [self.size(); 2];
-        Error::require(sizes_agree, "the depth, the normals and the mask must have one size")?;
         Error::require(
-            self.mask.texture().format() == MASK_FORMAT,
-            "the mask's format must be R32Float",
+            sizes_agree || self.camera.viewport.is_some(),
+            "the depth, the normals and the mask must have one size",
         )?;
+        check_depth(self.depth, &self.camera)?;
+        check_normals(self.normals, self.size())?;
+        check_mask(self.mask, self.size())?;
         Error::require(self.scene.is_committed(), "the scene has edits that are not committed")?;
         Error::require(
             !self.has_lamps() || self.lamps.size() == self.size(),
             "the lamps were not updated for this frame",
-        )?;
-        self.camera.validate()
+        )
     }
 
     pub(crate) fn has_lamps(&self) -> bool {
@@ -119,10 +124,6 @@ impl Frame<'_> {
     pub(crate) fn is_soft(&self) -> bool {
         self.first_sun().angle() > 0.0 || self.lamps.lamps().iter().any(Lamp::is_soft)
     }
-}
-
-pub(crate) fn size_of_view(view: &wgpu::TextureView) -> UVec2 {
-    UVec2::new(view.texture().width(), view.texture().height())
 }
 
 /// What a frame did.

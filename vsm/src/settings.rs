@@ -2,6 +2,7 @@
 
 use glam::UVec2;
 use vsm_compute::{Error, Result, gpu::Gpu, raster::PoolLayout};
+use vsm_shaders::constants::COARSE_LEVELS;
 
 use crate::Lamp;
 
@@ -36,6 +37,11 @@ pub struct VsmSettings {
     pub page_size: u32,
     /// Physical pages. By default their number follows the image's size.
     pub pool_pages: Option<u32>,
+    /// The most bytes that the maps may hold. The pool and the work lists shrink to fit.
+    pub memory_budget: Option<u64>,
+    /// Keeps the pages up to so many from the camera in each of the sun's coarser levels, whatever
+    /// is in view, so that any point can be looked up. A [`Lookup`](crate::Lookup) needs at least 1.
+    pub coarse_radius: u32,
     /// Each unit doubles the size of a texel. At zero, a texel is no larger than a pixel.
     pub lod_bias: f64,
     /// Added to `lod_bias` for point and spot lights.
@@ -62,6 +68,8 @@ impl Default for VsmSettings {
             virtual_size: 16384,
             page_size: 128,
             pool_pages: None,
+            memory_budget: None,
+            coarse_radius: 0,
             lod_bias: 0.0,
             local_lod_bias: 0.0,
             distant_lod_bias: None,
@@ -99,6 +107,7 @@ impl VsmSettings {
             self.distant_lod_bias.is_none_or(|bias| (0.0..=8.0).contains(&bias)),
             "vsm.distant_lod_bias must be from 0 to 8",
         )?;
+        Error::require(self.coarse_radius <= 8, "vsm.coarse_radius must be at most 8")?;
         Error::require(self.list_capacity != Some(0), "vsm.list_capacity must be at least 1")
     }
 
@@ -120,12 +129,14 @@ impl VsmSettings {
         // A sun needs about six texels a pixel. This allows nearly twice that, for the cache and for movers.
         // The constant part is for the partly used pages at each level's rim.
         let for_suns = suns * (pages_for(11.0, self.lod_bias) + 65536.0 / page_size);
+        let coarse =
+            self.coarse_radius.min(1) * COARSE_LEVELS * (2 * self.coarse_radius + 1).pow(2);
         // The more local lights there are, the less of the image each is likely to reach.
         let for_locals = pages_for(12.0 * locals.powf(0.14), self.lod_bias + self.local_lod_bias)
             + 12288.0 * locals.sqrt() / page_size;
         let most =
             PoolLayout::max_pages(gpu, self.page_size).saturating_sub(Self::fallback_pages(lamps));
-        self.pool_pages.unwrap_or(((for_suns + for_locals) as u32).min(most))
+        self.pool_pages.unwrap_or(((for_suns + for_locals) as u32).saturating_add(coarse).min(most))
     }
 
     /// Among many lamps, the distant ones would take most of the pages and serve few of the pixels.

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, UVec2, UVec3};
 use vsm_compute::{
-    Result,
+    Error, Result,
     gpu::{ComputePass, Gpu, Kernel, image_grid},
     raster::{PoolLayout, RasterLayout},
     scene::Revision,
@@ -20,6 +20,7 @@ use crate::{
     levels::{Levels, Projection, VIEW_COUNT},
     maps::{Plan, Room, Sampling, ShadowMap},
     pages::PageTable,
+    textures::size_of_view,
 };
 
 /// The widest penumbra that a level serves, in texels from its centre. A wider margin around each
@@ -41,6 +42,8 @@ impl VirtualShadowMap {
 pub struct VirtualPages {
     settings: VsmSettings,
     pool_pages: u32,
+    /// What that would be with no budget.
+    wanted_pages: u32,
     gpu: Gpu,
     mark: Kernel,
     mark_lamps: Option<Kernel>,
@@ -57,9 +60,10 @@ pub struct VirtualPages {
     has_old_flags: bool,
 }
 
-fn pool_pages(gpu: &Gpu, settings: &VsmSettings, frame: &Frame) -> u32 {
-    settings.pool_pages_for(gpu, frame.size(), frame.sun.is_some(), frame.lamps.lamps())
-}
+/// The share of a memory budget that goes to the work lists.
+const LIST_SHARE: u64 = 8;
+/// With fewer pages than this, a budget gives no useful shadow.
+const LEAST_PAGES: u32 = 4;
 
 impl Plan for VirtualPages {
     type Settings = VsmSettings;
@@ -69,16 +73,27 @@ impl Plan for VirtualPages {
         let fallbacks = VsmSettings::fallback_pages(frame.lamps.lamps());
         // Coming close to a few lights gives each of them its finest tables.
         let spare = u32::from(frame.has_lamps()) * 24 * settings.table_size().pow(2);
+        let views = VIEW_COUNT + (fallbacks - 1) * LampViews::block_size(settings);
+        let entries = Levels::entries(settings)
+            + (LampViews::entries_for(settings, frame) / 4 * 5 + spare).next_multiple_of(64);
+        let mut pages = wanted_pages(gpu, settings, frame).saturating_add(fallbacks);
+        if let Some(budget) = settings.memory_budget {
+            let [fixed, per_page] = Room::bytes(views, entries, settings.page_size);
+            let least = (fixed + per_page * u64::from(LEAST_PAGES + fallbacks)) / (LIST_SHARE - 1)
+                * LIST_SHARE;
+            Error::check_limit(
+                "bytes that the least shadow map needs, against vsm.memory_budget",
+                least + LIST_SHARE,
+                budget,
+            )?;
+            pages = u64::from(pages).min((budget - budget / LIST_SHARE - fixed) / per_page) as u32;
+        }
         Ok(Room {
-            pool: PoolLayout::new(
-                gpu,
-                settings.page_size,
-                pool_pages(gpu, settings, frame).saturating_add(fallbacks),
-            )?,
-            views: VIEW_COUNT + (fallbacks - 1) * LampViews::block_size(settings),
-            entries: Levels::entries(settings)
-                + (LampViews::entries_for(settings, frame) / 4 * 5 + spare).next_multiple_of(64),
+            pool: PoolLayout::new(gpu, settings.page_size, pages)?,
+            views,
+            entries,
             list_capacity: settings.list_capacity,
+            list_budget: settings.memory_budget.map(|budget| budget / LIST_SHARE),
         })
     }
 
@@ -89,8 +104,8 @@ impl Plan for VirtualPages {
 
     fn suits(&self, frame: &Frame) -> bool {
         // A window being dragged to a new size, or a light coming and going, should not rebuild the pool.
-        let wanted = pool_pages(&self.gpu, &self.settings, frame);
-        (wanted - wanted / 4..=wanted.saturating_mul(3)).contains(&self.pool_pages)
+        let wanted = wanted_pages(&self.gpu, &self.settings, frame);
+        (wanted - wanted / 4..=wanted.saturating_mul(3)).contains(&self.wanted_pages)
             && self.lamps.holds(frame)
     }
 
@@ -106,6 +121,7 @@ impl Plan for VirtualPages {
         Ok(Self {
             settings: *settings,
             pool_pages: layout.pool.pages() - fallbacks,
+            wanted_pages: wanted_pages(gpu, settings, frame),
             gpu: gpu.clone(),
             mark: kernel(&programs::MARK),
             mark_lamps: frame.has_lamps().then(|| kernel(&programs::MARK_LAMPS)),
@@ -185,6 +201,7 @@ impl Plan for VirtualPages {
             draw_cap: settings.max_pages_per_frame.unwrap_or(u32::MAX),
             change_count: changes.boxes,
             max_moving_pages: if settings.moving_layer { u32::MAX } else { 0 },
+            coarse_radius: settings.coarse_radius as i32,
             marking_retires: frame.sun.is_some().into(),
             ..Default::default()
         }
@@ -209,4 +226,14 @@ impl Plan for VirtualPages {
     fn flush(&mut self) {
         self.seen = None;
     }
+}
+
+/// For the whole of the depth texture, so that the pool stays as the viewport changes.
+fn wanted_pages(gpu: &Gpu, settings: &VsmSettings, frame: &Frame) -> u32 {
+    settings.pool_pages_for(
+        gpu,
+        size_of_view(frame.depth),
+        frame.sun.is_some(),
+        frame.lamps.lamps(),
+    )
 }

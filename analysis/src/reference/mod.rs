@@ -27,8 +27,8 @@ impl Tracer {
     pub fn surfaces(&self, camera: &Camera, size: UVec2) -> Vec<Option<SurfacePoint>> {
         let surface = |pixel: u32| {
             let center = UVec2::new(pixel % size.x, pixel / size.x).as_dvec2() + 0.5;
-            let direction = camera.direction_through(center, size);
-            self.first_surface(camera.eye, direction, camera.near / direction.dot(camera.forward()))
+            let (origin, direction) = camera.ray_through(center, size);
+            self.first_surface(origin, direction, camera.near / direction.dot(camera.forward()))
         };
         (0..size.element_product()).into_par_iter().map(surface).collect()
     }
@@ -80,7 +80,7 @@ impl Tracer {
     /// Samples the disc on a golden spiral, shifted at random so that the mean is unbiased.
     fn share_seen(&self, point: &SurfacePoint, disc: &Disc, samples: u32, seed: u64) -> f32 {
         if disc.spread == 0.0 {
-            return self.sees(point, disc.toward, disc.distance).into();
+            return self.sees(point, disc.toward, disc.distance, disc.channels).into();
         }
         let mut dice = fastrand::Rng::with_seed(seed);
         let shift = DVec2::new(dice.f64(), dice.f64());
@@ -91,8 +91,9 @@ impl Tracer {
             let (sin, cos) = (TAU * (f64::from(sample) * GOLDEN_TURN + shift.y)).sin_cos();
             disc.toward + (u * cos + v * sin) * distance
         };
-        (0..samples).filter(|&sample| self.sees(point, direction(sample), disc.distance)).count()
-            as f32
+        (0..samples)
+            .filter(|&sample| self.sees(point, direction(sample), disc.distance, disc.channels))
+            .count() as f32
             / samples as f32
     }
 }
@@ -103,6 +104,7 @@ struct Disc {
     distance: f64,
     /// Its radius over its distance.
     spread: f64,
+    channels: u8,
 }
 
 impl Disc {
@@ -114,6 +116,7 @@ impl Disc {
                     toward: sun.direction(),
                     distance: f64::INFINITY,
                     spread: (0.5 * sun.angle()).tan(),
+                    channels: sun.channels(),
                 });
             }
             Lamp::Local(light)
@@ -126,7 +129,12 @@ impl Disc {
         let (toward, distance) = (light.position - point).normalize_and_length();
         let is_in_cone =
             light.spot.is_none_or(|spot| spot.direction.angle_between(-toward) < spot.angle);
-        is_in_cone.then_some(Self { toward, distance, spread: light.radius / distance })
+        is_in_cone.then_some(Self {
+            toward,
+            distance,
+            spread: light.radius / distance,
+            channels: light.channels,
+        })
     }
 }
 

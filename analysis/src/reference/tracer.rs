@@ -21,7 +21,8 @@ const STEP_OF_OBJECT: f64 = 1e-4;
 struct Placed {
     shape: Arc<Shape>,
     shape_from_world: DAffine3,
-    casts: bool,
+    /// Those in which it casts.
+    channels: u8,
     size: f64,
 }
 
@@ -77,7 +78,12 @@ impl Tracer {
             let bounds = shape.bounds.transformed(world_from_shape);
             let shape_from_world = world_from_shape.inverse();
             (
-                Placed { shape, shape_from_world, casts: instance.casts, size: bounds.diagonal() },
+                Placed {
+                    shape,
+                    shape_from_world,
+                    channels: instance.channels * u8::from(instance.casts),
+                    size: bounds.diagonal(),
+                },
                 bounds,
             )
         };
@@ -85,10 +91,10 @@ impl Tracer {
         Self { bvh: Bvh::new(&boxes), size: Bounds::from_iter(boxes).diagonal(), shapes, placed }
     }
 
-    fn trace(&self, ray: Ray, search: Search) -> Option<(f64, (&Placed, usize))> {
+    fn trace(&self, ray: Ray, search: Search, channels: u8) -> Option<(f64, (&Placed, usize))> {
         self.bvh.trace(ray, search, |index, ray| {
             let placed = Some(&self.placed[index])
-                .filter(|placed| placed.casts || search == Search::Nearest)?;
+                .filter(|placed| placed.channels & channels != 0 || search == Search::Nearest)?;
             let local = Ray {
                 origin: placed.shape_from_world.transform_point3(ray.origin),
                 direction: placed.shape_from_world.transform_vector3(ray.direction),
@@ -106,7 +112,7 @@ impl Tracer {
         start: f64,
     ) -> Option<SurfacePoint> {
         let (t, (placed, triangle)) =
-            self.trace(Ray { origin, direction, start, end: f64::INFINITY }, Search::Nearest)?;
+            self.trace(Ray { origin, direction, start, end: f64::INFINITY }, Search::Nearest, 0)?;
         let [a, b, c] = placed.shape.corners(triangle);
         let normal = (placed.shape_from_world.matrix3.transpose() * (b - a).cross(c - a))
             .normalize_or(direction);
@@ -117,9 +123,10 @@ impl Tracer {
         })
     }
 
-    /// Whether the point's side of its surface sees as far as `end` along a direction.
-    pub fn sees(&self, point: &SurfacePoint, direction: DVec3, end: f64) -> bool {
+    /// Whether the point's side of its surface sees as far as `end` along a direction, past all
+    /// that casts in `channels`.
+    pub fn sees(&self, point: &SurfacePoint, direction: DVec3, end: f64, channels: u8) -> bool {
         let ray = Ray { origin: point.position, direction, start: point.first_step, end };
-        point.normal.dot(direction) > 0.0 && self.trace(ray, Search::Any).is_none()
+        point.normal.dot(direction) > 0.0 && self.trace(ray, Search::Any, channels).is_none()
     }
 }

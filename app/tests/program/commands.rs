@@ -211,3 +211,16 @@ fn shaders_are_taken_from_a_folder_and_a_broken_one_is_named() {
         assert!(String::from_utf8(vsm(folder.path(), arguments).stderr).unwrap().contains(cause));
     }
 }
+
+#[test]
+fn help_has_examples_and_shells_get_completions() {
+    let here = std::path::Path::new(".");
+    for command in ["view", "render", "compare", "bench", "info", "completions"] {
+        assert!(
+            succeed(here, &format!("{command} --help")).contains(&format!("\n  vsm {command} "))
+        );
+    }
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert!(succeed(here, &format!("completions {shell}")).contains("sun-angle"), "{shell}");
+    }
+}

@@ -1,10 +1,11 @@
 //! The camera.
 
-use glam::{DMat4, DQuat, DVec2, DVec3, UVec2, dcamera::rh};
+use glam::{DMat4, DQuat, DVec2, DVec3, DVec4, UVec2, dcamera::rh};
 
+use super::{DepthOrder, Lens};
 use crate::{Error, Result};
 
-/// A perspective camera with reversed depth and no far plane. It looks along its own -Z.
+/// A camera. It looks along its own -Z.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
     /// Where it stands.
@@ -15,6 +16,11 @@ pub struct Camera {
     pub fov_y: f64,
     /// The distance to the near plane.
     pub near: f64,
+    /// The host's own projection, in place of the one that `fov_y` and `near` give: a centred
+    /// perspective with reversed depth and no far plane.
+    pub lens: Option<Lens>,
+    /// The size of its image, if that fills only the top left of the frame's textures.
+    pub viewport: Option<UVec2>,
 }
 
 impl Camera {
@@ -30,14 +36,81 @@ impl Camera {
         })?;
         let is_vertical = forward.cross(DVec3::Y).length() < 1e-9;
         let up = if is_vertical { DVec3::Z * forward.y.signum() } else { DVec3::Y };
-        let camera = Self {
-            eye,
-            world_from_view: rh::view::look_to_quat(forward, up).inverse(),
-            fov_y,
-            near,
+        Self::new(eye, rh::view::look_to_quat(forward, up).inverse(), fov_y, near)
+    }
+
+    /// A centred perspective with reversed depth and no far plane.
+    pub fn new(eye: DVec3, world_from_view: DQuat, fov_y: f64, near: f64) -> Result<Self> {
+        let camera = Self { eye, world_from_view, fov_y, near, lens: None, viewport: None };
+        camera.validate().map(|()| camera)
+    }
+
+    /// The camera that an engine's own matrices describe, with any jitter in them. Either
+    /// handedness and any up axis will do. Clip space is wgpu's, with depth from 0 to 1.
+    ///
+    /// An orthographic camera's `eye` is the middle of its near plane.
+    ///
+    /// ```
+    /// use vsm_compute::geometry::{Camera, DepthOrder};
+    /// use glam::{DVec3, dcamera::lh, dvec3};
+    ///
+    /// let view = lh::view::look_at_mat4(dvec3(4.0, 0.0, 3.0), DVec3::ZERO, DVec3::Z);
+    /// let projection = lh::proj::directx::perspective(1.0, 1.5, 0.1, 500.0);
+    /// let camera = Camera::from_matrices(view, projection, DepthOrder::Standard)?;
+    /// assert!(camera.forward().abs_diff_eq(dvec3(-0.8, 0.0, -0.6), 1e-9));
+    /// # Ok::<(), vsm_compute::Error>(())
+    /// ```
+    pub fn from_matrices(
+        view_from_world: DMat4,
+        clip_from_view: DMat4,
+        depth: DepthOrder,
+    ) -> Result<Self> {
+        let is_invertible = |matrix: DMat4| matrix.is_finite() && matrix.determinant().is_normal();
+        Error::require(
+            is_invertible(view_from_world) && is_invertible(clip_from_view),
+            "the camera's matrices must be finite and invertible",
+        )?;
+        let [x, y, z, w] = [0, 1, 2, 3].map(|row| clip_from_view.row(row));
+        let z = if depth == DepthOrder::Standard { w - z } else { z };
+        let is_flat = |row: DVec4| row.x == 0.0 && row.y == 0.0;
+        let is_orthographic = w.z == 0.0;
+        Error::require(
+            is_flat(z)
+                && is_flat(w)
+                && (w.w == 0.0 || (is_orthographic && x.z == 0.0 && y.z == 0.0)),
+            "the projection must be a perspective or an orthographic one, and not oblique",
+        )?;
+        Error::require(
+            is_orthographic || z.w > 0.0,
+            "the projection's depth runs the other way than its `DepthOrder` says",
+        )?;
+        let reversed = DMat4::from_cols(x, y, z, w).transpose();
+        let world_from_host = view_from_world.inverse();
+        let on_near_plane = reversed.inverse().project_point3(DVec3::Z);
+        let (eye, ahead) = match is_orthographic {
+            true => (on_near_plane, -z.z.signum()),
+            false => (DVec3::ZERO, w.z.signum()),
         };
-        camera.validate()?;
-        Ok(camera)
+        let back = world_from_host.transform_vector3(-ahead * DVec3::Z).normalize();
+        let right = world_from_host.transform_vector3(DVec3::Y).cross(back).normalize();
+        let world_from_view = DQuat::from_rotation_axes(right, back.cross(right), back).normalize();
+
+        // Both frames look along their Z, so all else in the last row is rounding.
+        let mut host_from_view =
+            glam::DMat3::from_mat4(view_from_world) * glam::DMat3::from_quat(world_from_view);
+        (host_from_view.x_axis.z, host_from_view.y_axis.z) = (0.0, 0.0);
+        let clip_from_view = reversed * DMat4::from_mat3_translation(host_from_view, eye);
+        let lens = Lens { clip_from_view, depth };
+        let (fov_y, near) = match is_orthographic {
+            true => (2.0 * 0.5_f64.atan(), 1e-9 * lens.spans().y),
+            false => (
+                2.0 * (0.5 * lens.spans().y).atan(),
+                (on_near_plane.z / host_from_view.z_axis.z).abs(),
+            ),
+        };
+        let camera =
+            Self::new(world_from_host.transform_point3(eye), world_from_view, fov_y, near)?;
+        Ok(Self { lens: Some(lens), ..camera })
     }
 
     /// Fails if no image can be made with it.
@@ -59,27 +132,55 @@ impl Camera {
         self.world_from_view * DVec3::NEG_Z
     }
 
-    /// Half of the image's width and height, at a depth of one.
+    /// Which way its depth runs.
+    pub fn depth_order(&self) -> DepthOrder {
+        self.lens.map_or(DepthOrder::Reversed, |lens| lens.depth)
+    }
+
+    /// For an orthographic camera, the height of its view. All that it sees counts as that far away.
+    pub fn fixed_distance(&self) -> Option<f64> {
+        self.lens.filter(Lens::is_orthographic).map(|lens| lens.spans().y)
+    }
+
+    /// How far the image reaches from the axis, at a distance of one.
     pub fn half_extent(&self, size: UVec2) -> DVec2 {
-        size.as_dvec2() * 0.5 * self.footprint(size)
+        match self.lens {
+            Some(lens) => lens.half_extent() / self.fixed_distance().unwrap_or(1.0),
+            None => size.as_dvec2() * 0.5 * self.footprint(size),
+        }
     }
 
     /// The size of a pixel at a distance of one.
     pub fn footprint(&self, size: UVec2) -> f64 {
-        2.0 * (0.5 * self.fov_y).tan() / f64::from(size.y)
+        let Some(lens) = self.lens else {
+            return 2.0 * (0.5 * self.fov_y).tan() / f64::from(size.y);
+        };
+        let exact =
+            (lens.spans() / size.as_dvec2()).min_element() / self.fixed_distance().unwrap_or(1.0);
+        // Jitter and turning stir its last bits, which would look like a zoom.
+        f64::from(exact as f32)
     }
 
-    /// Projects world positions that count from the eye, so that `f32` holds them well.
+    /// Projects world positions that count from the eye, so that `f32` holds them well. Depth is
+    /// reversed, whatever the [`Self::depth_order`].
     pub fn clip_from_relative(&self, size: UVec2) -> DMat4 {
         let aspect = f64::from(size.x) / f64::from(size.y);
-        rh::proj::directx::perspective_infinite_reverse(self.fov_y, aspect, self.near)
+        let own = || rh::proj::directx::perspective_infinite_reverse(self.fov_y, aspect, self.near);
+        self.lens.map_or_else(own, |lens| lens.clip_from_view)
             * DMat4::from_quat(self.world_from_view.inverse())
     }
 
     /// The unit direction through a point of the image, in pixels from its top left corner.
     pub fn direction_through(&self, point: DVec2, size: UVec2) -> DVec3 {
+        self.ray_through(point, size).1
+    }
+
+    /// The same, after the point from which that ray starts.
+    pub fn ray_through(&self, point: DVec2, size: UVec2) -> (DVec3, DVec3) {
         let offset = (point - 0.5 * size.as_dvec2()) * self.footprint(size);
-        (self.world_from_view * DVec3::new(offset.x, -offset.y, -1.0)).normalize()
+        let own = (DVec3::ZERO, DVec3::new(offset.x, -offset.y, -1.0).normalize());
+        let (origin, direction) = self.lens.map_or(own, |lens| lens.ray_through(point, size));
+        (self.eye + self.world_from_view * origin, self.world_from_view * direction)
     }
 }
 

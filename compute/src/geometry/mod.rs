@@ -4,6 +4,7 @@ mod bounds;
 mod camera;
 mod clusters;
 mod detail;
+mod lens;
 mod mesh;
 mod prepared;
 mod rig;
@@ -12,9 +13,9 @@ mod spatial;
 
 pub use bounds::Bounds;
 pub use camera::Camera;
+pub use lens::{DepthOrder, Lens};
 pub use mesh::{AlphaMap, Cutout, Mesh, Wrap};
 pub use prepared::PreparedMesh;
-pub(crate) use prepared::welded_indices;
 pub use rig::{Influences, Pose, Rig};
 pub(crate) use slab::sorted;
 pub(crate) use spatial::sort_into_runs;

@@ -12,7 +12,7 @@ use super::{
     rig::PoseBounds,
     slab::Facet,
 };
-use crate::Result;
+use crate::{Error, Result};
 
 /// The share of the last level's size up to which a level of so many triangles is worth its memory.
 fn worthwhile(triangles: usize) -> f32 {
@@ -25,6 +25,7 @@ fn worthwhile(triangles: usize) -> f32 {
 pub struct PreparedMesh {
     mesh: Arc<Mesh>,
     pivot: DVec3,
+    is_host_deformed: bool,
     pose_bounds: PoseBounds,
     pub(crate) clustered: Clustered,
     /// The vertices that only coarse levels have. They are numbered after the mesh's own.
@@ -39,10 +40,22 @@ impl PreparedMesh {
 
     /// The same. `progress` hears of each further share of the work that is done.
     pub fn with_progress(mesh: impl Into<Arc<Mesh>>, progress: impl Fn(f32)) -> Result<Self> {
+        Self::prepare(mesh.into(), false, progress)
+    }
+
+    /// For a mesh that the host deforms on the GPU, and hands in through
+    /// [`Scene::set_vertices`](crate::scene::Scene::set_vertices). It has no rig.
+    pub fn host_deformed(mesh: impl Into<Arc<Mesh>>) -> Result<Self> {
         let mesh = mesh.into();
+        Error::require(mesh.rig.is_rigid(), "a mesh that the host deforms has no rig")?;
+        Self::prepare(mesh, true, |_| ())
+    }
+
+    fn prepare(mesh: Arc<Mesh>, is_host_deformed: bool, progress: impl Fn(f32)) -> Result<Self> {
         mesh.validate()?;
         let mut prepared = Self {
-            pivot: mesh.pivot(),
+            pivot: if is_host_deformed { DVec3::ZERO } else { mesh.pivot() },
+            is_host_deformed,
             pose_bounds: PoseBounds::new(&mesh),
             mesh,
             clustered: Clustered::default(),
@@ -79,6 +92,22 @@ impl PreparedMesh {
         self.pose_bounds.in_pose(pose)
     }
 
+    pub(crate) fn is_host_deformed(&self) -> bool {
+        self.is_host_deformed
+    }
+
+    pub(crate) fn deforms(&self) -> bool {
+        self.is_host_deformed || !self.mesh.rig.is_rigid()
+    }
+
+    /// The triangles, with the vertices that are one to a shadow joined.
+    pub(crate) fn welded_indices(&self) -> Vec<u32> {
+        match self.is_host_deformed {
+            true => self.mesh.triangles.as_flattened().to_vec(),
+            false => welded_indices(&self.mesh),
+        }
+    }
+
     /// A vertex at rest, counted from the pivot.
     pub(crate) fn position(&self, vertex: u32) -> Vec3 {
         match self.mesh.positions.get(vertex as usize) {
@@ -90,7 +119,7 @@ impl PreparedMesh {
     fn add_details(&mut self, mut note_step: impl FnMut()) {
         let (mesh, count) = (&self.mesh, self.mesh.positions.len());
         let own: Vec<_> = (0..count as u32).map(|vertex| self.position(vertex)).collect();
-        let facets: Vec<_> = (welded_indices(mesh).as_chunks().0.iter())
+        let facets: Vec<_> = (self.welded_indices().as_chunks().0.iter())
             .map(|&corners| Facet { corners, error: 0.0 })
             .collect();
         let is_cut_out = mesh.cutout.is_some();
@@ -99,7 +128,7 @@ impl PreparedMesh {
         self.clustered.add_detail(0.0, full);
         note_step();
         // A cluster costs about the same however few triangles it has. No error holds in every pose.
-        if clusters == 1 || !mesh.rig.is_rigid() {
+        if clusters == 1 || self.deforms() {
             return;
         }
 
@@ -136,7 +165,7 @@ impl PreparedMesh {
 }
 
 /// Joins the vertices that differ only in what a shadow cannot see, such as their normals.
-pub(crate) fn welded_indices(mesh: &Mesh) -> Vec<u32> {
+fn welded_indices(mesh: &Mesh) -> Vec<u32> {
     /// The most streams that meshoptimizer compares.
     const MAX_STREAMS: usize = 16;
     let mut streams = vec![VertexStream::new(mesh.positions.as_ptr())];

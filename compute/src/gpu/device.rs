@@ -26,14 +26,26 @@ impl Gpu {
         adapter.features() & wgpu_profiler::GpuProfiler::ALL_WGPU_TIMER_FEATURES
     }
 
-    /// Wraps an engine's own device. Ask for the adapter's own limits when you open it: the
-    /// kernels bind more storage buffers than wgpu's default limits allow.
+    /// The limits to ask an adapter for: wgpu's defaults, with as many storage buffers as the
+    /// kernels bind, and the adapter's own largest buffers and workgroups.
+    pub fn limits(adapter: &wgpu::Adapter) -> wgpu::Limits {
+        let own = adapter.limits();
+        wgpu::Limits {
+            max_storage_buffers_per_shader_stage: storage_buffers_needed(),
+            max_storage_buffer_binding_size: own.max_storage_buffer_binding_size,
+            max_buffer_size: own.max_buffer_size,
+            max_compute_invocations_per_workgroup: own.max_compute_invocations_per_workgroup,
+            max_compute_workgroup_size_x: own.max_compute_workgroup_size_x,
+            ..wgpu::Limits::default().using_resolution(own)
+        }
+    }
+
+    /// Wraps an engine's own device. Fails if that was opened with less than it needs of
+    /// [`Self::limits`].
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self> {
-        let entries = programs::ALL.iter().flat_map(|program| program.entries);
-        let most_bindings = entries.map(|entry| entry.bindings.len()).max();
         Error::check_limit(
-            "storage buffers in a shader stage",
-            most_bindings.unwrap_or(0) as u64,
+            "storage buffers in a shader stage (see `Gpu::limits`)",
+            storage_buffers_needed().into(),
             device.limits().max_storage_buffers_per_shader_stage.into(),
         )?;
         Ok(Self { device, queue, sources: Arc::default() })
@@ -176,6 +188,11 @@ impl Gpu {
         let limit = self.device.limits().max_texture_dimension_2d;
         Error::check_limit("pixels along an image's side", size.max_element().into(), limit.into())
     }
+}
+
+fn storage_buffers_needed() -> u32 {
+    let entries = programs::ALL.iter().flat_map(|program| program.entries);
+    entries.map(|entry| entry.storage_buffers).max().unwrap_or(0)
 }
 
 const GENERAL_USE: BufferUsages = BufferUsages::STORAGE

@@ -134,7 +134,7 @@ fn find<'a>(sets: &[&'a Bindings], name: &str) -> &'a Resource {
 
 /// A bind group that is made anew only when one of its resources is replaced.
 #[derive(Clone)]
-pub(super) struct BoundGroup {
+pub struct BoundGroup {
     gpu: Gpu,
     layout: wgpu::BindGroupLayout,
     wanted: Vec<(&'static str, u32)>,
@@ -142,10 +142,12 @@ pub(super) struct BoundGroup {
 }
 
 impl BoundGroup {
+    /// For the resources of `program`.
     pub fn new(gpu: &Gpu, program: &Program, layout: wgpu::BindGroupLayout) -> Self {
         Self { gpu: gpu.clone(), layout, wanted: program.bindings(), bound: None }
     }
 
+    /// With each resource from the first of `sets` that has it.
     pub fn get(&mut self, sets: &[&Bindings]) -> &wgpu::BindGroup {
         let resources = || self.wanted.iter().map(|(name, _)| find(sets, name));
         self.bound.take_if(|(bound, _)| !bound.iter().eq(resources()));

@@ -12,7 +12,7 @@ pub mod tracy;
 
 pub use buffer::{Arena, List, Uploader};
 pub use device::Gpu;
-pub use kernel::{Bindings, Kernel, Resource, grid, image_grid};
+pub use kernel::{Bindings, BoundGroup, Kernel, Resource, grid, image_grid};
 pub use packet::Packet;
 pub use painter::{PaintState, Painter, cleared, texture_bytes};
 pub use profiler::{Profiler, Timing};

@@ -106,40 +106,28 @@ impl WorkLists {
         Error::check_limit("workgroups to cull the instances", culling, (MAX_GROUPS / 2).into())?;
         let large =
             demand.large_triangles.saturating_add(RESERVED_SLOTS.min(demand.large_triangles / 3));
+        // Each list has so many hundredths of a budget, and the rest is room to spare as they grow.
+        let within = |hundredths: u64, item_bytes: usize, count: u32| {
+            let most =
+                self.layout.list_budget.map(|bytes| bytes / 100 * hundredths / item_bytes as u64);
+            most.unwrap_or(u64::MAX).min(count.into()) as u32 * u32::from(grows)
+        };
+        let (item, large_item) =
+            (size_of::<Visible>(), size_of::<LargeTriangle>() + 4 * STRIPS_PER_SLOT as usize);
+        let groups = within(2, item, demand.groups.max(expected.groups));
+        let chunks = within(5, item, demand.chunks.max(expected.chunks));
+        let clusters = within(26, item, demand.clusters.max(expected.clusters));
+        let large = within(46, large_item, large.max(expected.large_triangles));
         let setup = RasterSetup {
             slot_count: scene.slots,
             tests_groups: tests_groups.into(),
             groups_per_view,
             spill_shares: (scene.triangles >> 17).div_ceil(scene.slots.max(1).into()).clamp(1, 512)
                 as u32,
-            groups: fit(
-                &mut self.groups,
-                gpu,
-                grows,
-                demand.groups.max(expected.groups),
-                MAX_GROUPS,
-            )?,
-            chunks: fit(
-                &mut self.chunks,
-                gpu,
-                grows,
-                demand.chunks.max(expected.chunks),
-                MAX_GROUPS,
-            )?,
-            clusters: fit(
-                &mut self.clusters,
-                gpu,
-                grows,
-                demand.clusters.max(expected.clusters),
-                MAX_GROUPS,
-            )?,
-            large_triangles: fit(
-                &mut self.large_triangles,
-                gpu,
-                grows,
-                large.max(expected.large_triangles),
-                MAX_LARGE_TRIANGLES,
-            )?,
+            groups: fit(&mut self.groups, gpu, groups, MAX_GROUPS)?,
+            chunks: fit(&mut self.chunks, gpu, chunks, MAX_GROUPS)?,
+            clusters: fit(&mut self.clusters, gpu, clusters, MAX_GROUPS)?,
+            large_triangles: fit(&mut self.large_triangles, gpu, large, MAX_LARGE_TRIANGLES)?,
         };
         if setup != self.setup {
             self.setup = setup;
@@ -161,8 +149,8 @@ impl WorkLists {
 }
 
 /// Grows a list toward `demand` as far as it can go, and returns how much of it may be used.
-fn fit<T: Pod>(list: &mut List<T>, gpu: &Gpu, grows: bool, demand: u32, most: u32) -> Result<u32> {
-    if grows && list.capacity() < most {
+fn fit<T: Pod>(list: &mut List<T>, gpu: &Gpu, demand: u32, most: u32) -> Result<u32> {
+    if list.capacity() < most {
         list.reserve(gpu, demand.min(most).min(List::<T>::max_capacity(gpu)))?;
     }
     Ok(list.capacity().min(most))

@@ -38,6 +38,8 @@ pub struct RasterLayout {
     /// Fixes the length of the work lists, which otherwise follows demand. Lists that are too
     /// short cost time and change no result.
     pub list_capacity: Option<u32>,
+    /// The most bytes that they may grow to.
+    pub list_budget: Option<u64>,
     /// Whether any view may be a perspective one.
     pub has_perspective: bool,
     /// Whether the fixed-function rasteriser draws the clusters, in place of compute shaders.

@@ -41,6 +41,13 @@ impl PoolLayout {
         self.pages
     }
 
+    /// The pipeline constants of a shader that reads any pool with pages of this size.
+    pub fn overrides_for_any(gpu: &Gpu, page_size: u32) -> [(&'static str, f64); 3] {
+        let binding_shift = binding_shift(gpu);
+        let pages = (MAX_POOL_BINDINGS << (binding_shift - 2 * page_size.ilog2())) - 1;
+        Self { page_shift: page_size.ilog2(), pages, binding_shift }.overrides()
+    }
+
     fn texels(&self) -> u64 {
         u64::from(self.pages) << (2 * self.page_shift)
     }

@@ -17,7 +17,7 @@ use vsm_shaders::{
 use super::tree;
 use crate::{
     Result,
-    geometry::{Pose, PreparedMesh, sorted, welded_indices},
+    geometry::{PreparedMesh, sorted},
     gpu::{Arena, Bindings, Gpu, Kernel, List, Recorder, Uploader, grid},
     scene::{Instance, MeshId, Scene, SceneMesh},
 };
@@ -36,8 +36,8 @@ pub(super) struct MeshTrees {
     /// Whether each triangle has its number in its mesh.
     names_sources: bool,
     trees: HashMap<MeshId, MeshTree>,
-    /// The pose that each deforming mesh's tree fits, once it has been fitted.
-    fitted: HashMap<MeshId, Option<Pose>>,
+    /// The number of the shape that each deforming mesh's tree fits, once it has been fitted.
+    fitted: HashMap<MeshId, Option<u64>>,
     triangles: Arena<RayTriangle>,
     boxes: Arena<NodeBox>,
     jobs: List<RefitJob>,
@@ -96,7 +96,7 @@ impl MeshTrees {
             let (depths, triangles) =
                 (tree::depths(&bvh), self.triangles.insert(&self.gpu, &leaves)?);
             let mut boxes = 0..0;
-            if !prepared.mesh().rig.is_rigid() {
+            if prepared.deforms() {
                 let unfitted: Vec<_> =
                     depths.iter().map(|&depth| NodeBox { depth, ..Default::default() }).collect();
                 boxes = self.boxes.insert(&self.gpu, &unfitted)?;
@@ -122,9 +122,9 @@ impl MeshTrees {
     ) -> Result<()> {
         let mut jobs = Vec::new();
         for (id, fitted) in &mut self.fitted {
-            if let Some(mesh) = scene.mesh(*id).filter(|mesh| fitted.as_ref() != Some(&mesh.pose)) {
+            if let Some(mesh) = scene.mesh(*id).filter(|mesh| *fitted != Some(mesh.shapes)) {
                 let tree = &self.trees[id];
-                *fitted = Some(mesh.pose.clone());
+                *fitted = Some(mesh.shapes);
                 jobs.push(RefitJob {
                     first_node: tree.nodes.start,
                     node_count: tree.nodes.len() as u32,
@@ -153,7 +153,7 @@ impl MeshTrees {
 fn build(prepared: &PreparedMesh, names_sources: bool) -> (CwBvh, Vec<RayTriangle>) {
     let mut sources = HashMap::new();
     if names_sources {
-        let welded = welded_indices(prepared.mesh());
+        let welded = prepared.welded_indices();
         sources.extend(welded.as_chunks().0.iter().copied().map(sorted).zip(0..));
     }
     let triangle = |(first_vertex, vertices)| {
@@ -168,10 +168,8 @@ fn build(prepared: &PreparedMesh, names_sources: bool) -> (CwBvh, Vec<RayTriangl
         .map(|t| Triangle { v0: t.a.into(), v1: t.b.into(), v2: t.c.into() })
         .collect();
     // Splitting the boxes of long triangles pays on ropes and beams, but a refit would undo it.
-    let quality = BvhBuildParams {
-        pre_split: prepared.mesh().rig.is_rigid(),
-        ..BvhBuildParams::medium_build()
-    };
+    let quality =
+        BvhBuildParams { pre_split: !prepared.deforms(), ..BvhBuildParams::medium_build() };
     let bvh = build_cwbvh_from_tris(&corners, quality, &mut Duration::default());
     let leaves = bvh.primitive_indices.iter().map(|&index| triangles[index as usize]).collect();
     (bvh, leaves)

@@ -10,7 +10,7 @@ use glam::{DAffine3, DMat3, DVec3};
 use obvhs::{BvhBuildParams, aabb::Aabb, cwbvh::builder::build_cwbvh};
 use rayon::prelude::*;
 use vsm_shaders::{
-    constants::{NONE, RAY_STACK},
+    constants::{CHANNEL_SHIFT, NONE, RAY_STACK},
     types::{RayInstance, RayWorld, WideNode},
 };
 
@@ -195,7 +195,7 @@ fn ray_instance(instance: &Instance, mesh: &SceneMesh, root: u32) -> Option<RayI
         first_cutout_vertex: mesh.stored.cutout_vertices.start,
         alpha_map,
         cutoff,
-        mesh: mesh.number(),
+        channels_mesh: u32::from(instance.channels) << CHANNEL_SHIFT | mesh.number(),
     })
 }
 

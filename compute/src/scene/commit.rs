@@ -1,10 +1,13 @@
 //! Turns a frame's edits into what the GPU must hear of them.
 
 use glam::DAffine3;
-use vsm_shaders::{constants::GROUP_SIZE, types::Placement};
+use vsm_shaders::{
+    constants::{CHANNEL_SHIFT, GROUP_SIZE},
+    types::Placement,
+};
 
 use super::{
-    InstanceId, Placed, Scene, SceneMesh,
+    Instance, InstanceId, Placed, Scene, SceneMesh,
     uploads::{Batch, VACANT, is_moving},
 };
 use crate::{
@@ -76,11 +79,17 @@ impl Scene {
         for id in self.posed.drain() {
             let mesh = &mut self.meshes[id];
             batch.deform(mesh, now);
+            let region = mesh.host.take().and_then(|host| host.changed);
             mesh.committed_bounds = mesh.bounds;
             for &id in &mesh.instances {
                 let placed = &mut self.instances[id];
-                if placed.casts_now() {
-                    placed.last_moved = now;
+                if let Some((drawn, slot)) =
+                    placed.drawn.zip(placed.slot).filter(|_| placed.casts_now())
+                {
+                    match region {
+                        Some(region) => batch.change_region(slot, drawn, region),
+                        None => placed.last_moved = now,
+                    }
                 }
                 if !std::mem::replace(&mut placed.is_edited, true) {
                     self.edited.push(id);
@@ -138,7 +147,7 @@ impl Scene {
 
         let mut placement = VACANT;
         if instance.visible && instance.casts && !mesh.stored.model.is_empty() {
-            placement = placement_of(mesh, instance.world_from_mesh);
+            placement = placement_of(mesh, &instance);
             let stood = |old: Placement| Placement { model_layer: placement.model_layer, ..old };
             if placed.casts_now() && placed.drawn.map(stood) != Some(placement) {
                 placed.last_moved = now;
@@ -169,9 +178,16 @@ impl Scene {
 }
 
 /// In the static layer, for the coordinates that the vertices have on the GPU.
-fn placement_of(mesh: &SceneMesh, world_from_mesh: DAffine3) -> Placement {
-    let world_from_pivot = world_from_mesh * DAffine3::from_translation(mesh.prepared.pivot());
+fn placement_of(mesh: &SceneMesh, instance: &Instance) -> Placement {
+    let world_from_pivot =
+        instance.world_from_mesh * DAffine3::from_translation(mesh.prepared.pivot());
     let [x, y, z] = rows_of(world_from_pivot);
     let (_, low) = split_position(world_from_pivot.translation);
-    Placement { x, y, z, low, model_layer: mesh.stored.model.start << 1 }
+    Placement {
+        x,
+        y,
+        z,
+        low,
+        model_layer: u32::from(instance.channels) << CHANNEL_SHIFT | mesh.number() << 1,
+    }
 }

@@ -2,6 +2,7 @@
 
 mod changes;
 mod commit;
+mod host;
 mod store;
 mod uploads;
 
@@ -26,6 +27,7 @@ use crate::{
 };
 pub use changes::{Changes, Revision};
 pub use commit::REST_FRAMES;
+pub use host::HostVertices;
 
 new_key_type! {
     /// A mesh of a [`Scene`].
@@ -33,6 +35,9 @@ new_key_type! {
     /// An instance of a [`Scene`].
     pub struct InstanceId;
 }
+
+/// The channels of an instance or a light, unless they are set.
+pub const ALL_CHANNELS: u8 = u8::MAX;
 
 /// A mesh, placed in the world.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,12 +50,14 @@ pub struct Instance {
     pub visible: bool,
     /// Whether it casts shadows.
     pub casts: bool,
+    /// A bit for each of eight channels. It casts for the lights that have one of them too.
+    pub channels: u8,
 }
 
 impl Instance {
     /// A visible instance that casts.
     pub fn new(mesh: MeshId, world_from_mesh: DAffine3) -> Self {
-        Self { mesh, world_from_mesh, visible: true, casts: true }
+        Self { mesh, world_from_mesh, visible: true, casts: true, channels: ALL_CHANNELS }
     }
 }
 
@@ -64,6 +71,10 @@ pub struct SceneMesh {
     /// A box around it in that pose.
     pub bounds: Bounds,
     committed_bounds: Bounds,
+    /// The vertices that the next commit takes from the host.
+    host: Option<HostVertices>,
+    /// How often it has changed its shape.
+    pub(crate) shapes: u64,
     pub(crate) stored: StoredMesh,
     instances: HashSet<InstanceId>,
 }
@@ -181,6 +192,8 @@ impl Scene {
             stored: self.store.insert(&self.gpu, &prepared, bounds)?,
             bounds,
             committed_bounds: bounds,
+            host: None,
+            shapes: 0,
             prepared,
             pose,
             instances: HashSet::new(),
@@ -217,6 +230,7 @@ impl Scene {
         if pose != mesh.pose {
             mesh.bounds = mesh.prepared.bounds_in(&pose);
             mesh.pose = pose;
+            mesh.shapes += 1;
             self.posed.insert(id);
         }
         Ok(())

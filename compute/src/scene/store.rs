@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use glam::Vec3;
 use hashbrown::HashMap;
 use vsm_shaders::{
-    constants::{INDEX_BITS, NONE},
+    constants::{INDEX_BITS, NO_MODEL, NONE},
     types::{Chunk, Cluster, Detail, Model},
 };
 
@@ -112,7 +112,9 @@ impl MeshStore {
         stored.positions =
             insert(&mut self.positions, gpu, vertices().map(|v| prepared.position(v)))?;
         stored.triangles = self.triangles.insert(gpu, &clustered.triangles)?;
-        if !mesh.rig.is_rigid() {
+        if prepared.is_host_deformed() {
+            stored.rest_vertices = self.rest_vertices.insert(gpu, &clustered.vertices)?;
+        } else if prepared.deforms() {
             stored.rest_vertices = self.rest_vertices.insert(gpu, &mesh.rest_words(vertices()))?;
         }
         if let Some(cutout) = &mesh.cutout {
@@ -151,6 +153,7 @@ impl MeshStore {
         if !stored.details.is_empty() {
             let bounds = Bounds::centered(bounds.center() - prepared.pivot(), bounds.half_size());
             stored.model = self.models.insert(gpu, &[stored.model_in(bounds)])?;
+            Error::check_limit("meshes", stored.model.end.into(), NO_MODEL.into())?;
         }
         Ok(())
     }

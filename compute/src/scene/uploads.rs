@@ -1,8 +1,13 @@
 //! The instances' slots on the GPU, and the kernels that take a commit in.
 
-use glam::{Vec3, Vec4};
+use std::ops::Range;
+
+use glam::{DVec3, Vec3, Vec4};
 use vsm_shaders::{
-    constants::{CHUNK_SIZE, GROUP_SIZE, INDEX_BITS, NO_MODEL, SLOT_IS_NEW, UPDATE_GROUP},
+    constants::{
+        CHUNK_SIZE, GROUP_SIZE, INDEX_BITS, MOVING_CHANGED, NO_MODEL, SLOT_IS_NEW, STATIC_CHANGED,
+        UPDATE_GROUP,
+    },
     programs,
     types::{Chunk, CommitCounts, DeformJob, GroupBox, Model, Placement, Rig},
 };
@@ -10,7 +15,8 @@ use vsm_shaders::{
 use super::{Changes, SceneMesh};
 use crate::{
     Error, Result,
-    gpu::{Arena, Bindings, Gpu, Kernel, List, Recorder, Uploader, grid},
+    geometry::Bounds,
+    gpu::{Arena, Bindings, ComputePass, Gpu, Kernel, List, Recorder, Uploader, grid},
 };
 
 /// With more edits of static instances than this, drawing everything again is the cheaper.
@@ -39,6 +45,8 @@ pub(super) struct Batch {
     /// The group boxes that no longer fit.
     stale: Vec<u32>,
     changes_static: bool,
+    /// Changes that the host told of by hand.
+    regions: Vec<Placement>,
     posing: Posing,
 }
 
@@ -46,6 +54,9 @@ pub(super) struct Batch {
 struct Posing {
     jobs: Vec<DeformJob>,
     poses: Vec<f32>,
+    /// The bytes of hosts' buffers that are copied in after the poses.
+    copies: Vec<(wgpu::Buffer, Range<u64>)>,
+    copied_bytes: u64,
 }
 
 impl Batch {
@@ -66,19 +77,38 @@ impl Batch {
         self.stale.extend(is_posed.then_some(slot / GROUP_SIZE * 2 + 1));
     }
 
+    /// `region` is in the mesh's space.
+    pub fn change_region(&mut self, slot: u32, placement: Placement, region: Bounds) {
+        let rows = [placement.x, placement.y, placement.z];
+        let rounding = 1e-6 * region.farthest_from(DVec3::ZERO);
+        let [x, y, z] = rows.map(|row| row * (region.half_size() + rounding).as_vec3().extend(1.0));
+        let center = Vec3::from(rows.map(|row| row.truncate().dot(region.center().as_vec3())));
+        let model_layer = if is_moving(placement) { MOVING_CHANGED } else { STATIC_CHANGED };
+        self.regions.push(Placement { x, y, z, low: placement.low + center, model_layer });
+        self.stale.push(slot / GROUP_SIZE * 2 + u32::from(is_moving(placement)));
+        self.changes_static |= !is_moving(placement);
+    }
+
     pub fn deform(&mut self, mesh: &SceneMesh, commit: u64) {
-        let Posing { jobs, poses } = &mut self.posing;
-        let rig = Rig {
+        let Posing { jobs, poses, copies, copied_bytes } = &mut self.posing;
+        let mut rig = Rig {
             first_word: mesh.stored.rest_vertices.start,
             first_pose: poses.len() as u32,
             morph_count: mesh.pose.morph_weights.len() as u32,
             joint_count: mesh.pose.joints.len() as u32,
         };
         poses.extend(mesh.pose.to_floats());
+        if let Some(host) = &mesh.host {
+            let bytes = host.bytes(mesh.prepared.mesh().positions.len());
+            rig.first_pose = (*copied_bytes / 4) as u32;
+            copies.push((host.buffer.clone(), host.offset..host.offset + bytes));
+            *copied_bytes += bytes;
+        }
+        let is_local = mesh.host.as_ref().is_some_and(|host| host.changed.is_some());
         let model = Model {
             earlier_center: mesh.committed_bounds.center().as_vec3(),
             earlier_half_size: mesh.committed_bounds.half_size().as_vec3(),
-            posed_in: commit as u32,
+            posed_in: if is_local { 0 } else { commit as u32 },
             ..mesh.stored.model_in(mesh.bounds)
         };
         for (chunk, at_rest) in mesh.stored.chunks.clone().zip(&mesh.prepared.clustered.chunks) {
@@ -94,7 +124,7 @@ impl Batch {
                 chunk,
                 model: mesh.stored.model.start,
                 mesh_first_vertex: mesh.stored.positions.start,
-                ..Default::default()
+                host_stride: mesh.host.as_ref().map_or(0, |host| (host.stride / 4) as u32),
             });
         }
     }
@@ -190,7 +220,8 @@ impl Uploads {
             true => std::mem::take(&mut self.stale),
             false => Vec::new(),
         };
-        changes.boxes = 2 * (slots.len() - untold) as u32;
+        let told = 2 * (slots.len() - untold);
+        changes.boxes = (told + batch.regions.len()) as u32;
         if batch.changes_static {
             changes.note_static_change();
         }
@@ -206,10 +237,12 @@ impl Uploads {
             untold: untold as u32,
             deform_jobs: self.posing.jobs.len() as u32,
             stale_groups: stale.len() as u32,
+            first_host_word: self.posing.poses.len() as u32,
         };
 
         let (gpu, uploader, encoder) = (&self.gpu, &mut self.uploader, &mut *recorder.encoder);
         self.changes.reserve(gpu, changes.boxes)?;
+        uploader.write_at(encoder, self.changes.buffer(), told, &batch.regions);
         self.listed_slots.write(gpu, uploader, encoder, &slots)?;
         self.new_placements.write(gpu, uploader, encoder, &placements)?;
         self.stale_groups.write(gpu, uploader, encoder, &stale)?;
@@ -260,7 +293,20 @@ impl Uploads {
             uploader.write(encoder, &self.counts.0, &[self.counts.1]);
         }
         self.deform_jobs.write(gpu, uploader, encoder, &self.posing.jobs)?;
-        self.poses.write(gpu, uploader, encoder, &self.posing.poses)?;
+        let mut end = size_of_val(self.posing.poses.as_slice()) as u64;
+        self.poses
+            .reserve(gpu, ((end + self.posing.copied_bytes) / 4).try_into().unwrap_or(u32::MAX))?;
+        uploader.write(encoder, self.poses.buffer(), &self.posing.poses);
+        for (buffer, bytes) in &self.posing.copies {
+            encoder.copy_buffer_to_buffer(
+                buffer,
+                bytes.start,
+                self.poses.buffer(),
+                end,
+                bytes.end - bytes.start,
+            );
+            end += bytes.end - bytes.start;
+        }
         uploader.finish(encoder);
         if !self.posing.jobs.is_empty() {
             self.deform.get_or_insert_with(|| Kernel::new(gpu, &programs::DEFORM, &[]));
@@ -278,6 +324,6 @@ impl Uploads {
     }
 }
 
-fn deform(pass: &mut crate::gpu::ComputePass, kernel: &mut Kernel, counts: CommitCounts) {
+fn deform(pass: &mut ComputePass, kernel: &mut Kernel, counts: CommitCounts) {
     pass.dispatch("deform", kernel, grid(counts.deform_jobs * CHUNK_SIZE, 1));
 }

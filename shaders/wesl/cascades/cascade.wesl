@@ -25,6 +25,10 @@ struct CascadeSetup {
     forward: vec3f,
     // The tangent of the angle from the image's centre to its corner.
     corner: f32,
+    // For an orthographic camera, the distance to that corner in its place.
+    girth: f32,
+    // As in a `View`.
+    skipped: u32,
     // The depths to cover. If `fits` is set, they shrink to those in view.
     range: vec2f,
     fits: u32,

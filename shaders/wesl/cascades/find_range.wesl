@@ -2,7 +2,7 @@
 
 import package::cascades::cascade::{cascade_setup, visible_range};
 import package::raster::pool::depth_key;
-import package::shadow::receiver::{PIXEL_GROUP, camera_depth, frame, light_position};
+import package::shadow::receiver::{PIXEL_GROUP, SKY, depth_at, frame, light_position};
 
 // Each lane reads this many rows.
 const RANGE_ROWS: u32 = 8;
@@ -16,8 +16,8 @@ fn find_range(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocatio
     }
     var stored = vec2f(1, 0);
     for (var row = 0u; row < RANGE_ROWS; row++) {
-        let depth = textureLoad(camera_depth, min(vec2u(id.x, id.y * RANGE_ROWS + row), frame.size - 1), 0);
-        if depth != frame.sky_depth {
+        let depth = depth_at(min(vec2u(id.x, id.y * RANGE_ROWS + row), frame.size - 1));
+        if depth != SKY {
             stored = vec2f(min(stored.x, depth), max(stored.y, depth));
         }
     }

@@ -33,7 +33,7 @@ fn split(index: u32, range: vec2f) -> f32 {
 fn sphere_around(near: f32, far: f32) -> vec4f {
     let corner = cascade_setup.corner;
     let middle = min(0.5 * (near + far) * (1 + corner * corner), far);
-    return vec4f(cascade_setup.forward * middle, length(vec2f(far - middle, far * corner)));
+    return vec4f(cascade_setup.forward * middle, length(vec2f(far - middle, far * corner + cascade_setup.girth)));
 }
 
 fn place(index: u32, center: vec3f, radius: f32) {
@@ -56,6 +56,7 @@ fn place(index: u32, center: vec3f, radius: f32) {
     view.window_origin = vec2i(-cascade_setup.window_size / 2);
     view.anchor_high = cascade_setup.eye_high;
     view.anchor_low = cascade_setup.eye_low + world_from_light * anchor;
+    view.skipped = cascade_setup.skipped;
     view.depth_bias = cascade_setup.depth_bias;
     view.normal_offset = cascade_setup.normal_offset;
     views[index] = view;
@@ -103,7 +104,7 @@ fn fit_cascades(@builtin(local_invocation_index) index: u32) {
             let keys = vec2u(atomicLoad(&visible_range[0]), atomicLoad(&visible_range[1]));
             if cascade_setup.fits != 0 && keys.x != 0 {
                 range.y = min(1.0001 * key_depth(keys.y), range.y);
-                range.x = min(-0.9999 * key_depth(keys.x), 0.999 * range.y);
+                range.x = clamp(-0.9999 * key_depth(keys.x), 1e-9 * range.y, 0.999 * range.y);
             }
             work = update_cascade(index, range);
         } else {

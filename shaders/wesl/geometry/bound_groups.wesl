@@ -4,7 +4,7 @@ import package::geometry::{
     commit::commit_counts,
     enclose::enclose,
     grid::group_number,
-    scene::{GROUP_SIZE, GroupBox, NO_MODEL, models, placements},
+    scene::{GROUP_SIZE, GroupBox, NO_MODEL, model_of, models, placements},
 };
 import package::raster::view::ROUNDING;
 
@@ -21,12 +21,11 @@ fn bound_groups(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_i
     }
     let number = stale_groups[group_number(group)];
     let slot = (number >> 1) * GROUP_SIZE + lane;
-    let model_layer = placements[slot].model_layer;
+    let placement = placements[slot];
     var low = vec3f(FAR);
     var high = vec3f(-FAR);
-    if slot < commit_counts.slot_count && model_layer >> 1 != NO_MODEL && ((model_layer ^ number) & 1) == 0 {
-        let placement = placements[slot];
-        let model = models[model_layer >> 1];
+    if slot < commit_counts.slot_count && model_of(placement) != NO_MODEL && ((placement.model_layer ^ number) & 1) == 0 {
+        let model = models[model_of(placement)];
         let sizes = mat3x4f(abs(placement.x), abs(placement.y), abs(placement.z));
         let middle = vec4f(model.center, 1) * mat3x4f(placement.x, placement.y, placement.z);
         let reach = vec4f(model.half_size, 0) * sizes + 4 * ROUNDING * (vec4f(abs(model.center) + model.half_size, 1) * sizes);

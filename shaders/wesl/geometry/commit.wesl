@@ -17,6 +17,8 @@ struct CommitCounts {
     untold: u32,
     deform_jobs: u32,
     stale_groups: u32,
+    // Where the vertices that the host deformed start among the poses.
+    first_host_word: u32,
 }
 
 var<uniform> commit_counts: CommitCounts;

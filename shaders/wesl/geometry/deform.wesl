@@ -3,7 +3,7 @@
 import package::geometry::{
     enclose::enclose,
     grid::group_number,
-    pose::{Rig, posed_position},
+    pose::{Rig, posed_position, poses, rest_vertices},
     scene::{CHUNK_SIZE, CLUSTER_SIZE, Chunk, Cluster, Model, Packed3},
     commit::commit_counts,
 };
@@ -17,6 +17,9 @@ struct DeformJob {
     chunk: u32,
     model: u32,
     mesh_first_vertex: u32,
+    // Zero unless the host deformed it. Then its rest vertices are numbers in the host's order, and
+    // its pose is the host's vertices, so many words apart.
+    host_stride: u32,
 }
 
 var<storage> deform_jobs: array<DeformJob>;
@@ -24,6 +27,14 @@ var<storage, read_write> models: array<Model>;
 var<storage, read_write> chunks: array<Chunk>;
 var<storage, read_write> clusters: array<Cluster>;
 var<storage, read_write> positions: array<Packed3>;
+
+fn position_in(job: DeformJob, vertex: u32) -> vec3f {
+    if job.host_stride == 0 {
+        return posed_position(job.rig, vertex);
+    }
+    let at = commit_counts.first_host_word + job.rig.first_pose + rest_vertices[job.rig.first_word + vertex] * job.host_stride;
+    return vec3f(poses[at], poses[at + 1], poses[at + 2]);
+}
 
 @compute @workgroup_size(CLUSTER_SIZE)
 fn deform(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -38,7 +49,7 @@ fn deform(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
     let cluster = job.posed.first_cluster + number % CHUNK_SIZE;
     let count = clusters[cluster].counts & 0xffff;
     let index = clusters[cluster].first_vertex + min(lane, count - 1);
-    let position = posed_position(job.rig, index - job.mesh_first_vertex);
+    let position = position_in(job, index - job.mesh_first_vertex);
     if lane < count {
         positions[index] = Packed3(position.x, position.y, position.z);
     }

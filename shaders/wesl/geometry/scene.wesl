@@ -4,7 +4,8 @@
 const CLUSTER_SIZE: u32 = 128;
 const CHUNK_SIZE: u32 = 64;
 const GROUP_SIZE: u32 = 64;
-const NO_MODEL: u32 = 0x7fffffff;
+const CHANNEL_SHIFT: u32 = 24;
+const NO_MODEL: u32 = (1u << (CHANNEL_SHIFT - 1)) - 1;
 
 struct Placement {
     // Rows of world_from_mesh. The translation is a sum of two f32: `w` here, and `low`.
@@ -12,8 +13,13 @@ struct Placement {
     y: vec4f,
     z: vec4f,
     low: vec3f,
-    // The model above the lowest bit, which is the layer: 0 for static, 1 for moving.
+    // From the top: a byte of the channels that it casts in, the model, and a bit for the layer,
+    // which is 0 for static and 1 for moving.
     model_layer: u32,
+}
+
+fn model_of(placement: Placement) -> u32 {
+    return (placement.model_layer >> 1) & NO_MODEL;
 }
 
 // A mesh as a whole.

@@ -4,7 +4,7 @@
 import package::geometry::{
     commit::{MOVING_CHANGED, MOVING_PRESENT, STATIC_CHANGED, commit_counts},
     grid::group_number,
-    scene::{NO_MODEL, Placement, models},
+    scene::{NO_MODEL, Placement, model_of, models},
 };
 import package::raster::view::ROUNDING;
 
@@ -47,8 +47,8 @@ fn update(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
     }
 
     var was: Placement;
-    if old.model_layer >> 1 != NO_MODEL && slot == listed_slots[index] {
-        let model = models[old.model_layer >> 1];
+    if model_of(old) != NO_MODEL && slot == listed_slots[index] {
+        let model = models[model_of(old)];
         if model.posed_in == commit_counts.commit {
             was = outline(old, model.earlier_center, model.earlier_half_size, change_flag(old));
         } else if is_placed {
@@ -56,8 +56,8 @@ fn update(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
         }
     }
     var is: Placement;
-    if now.model_layer >> 1 != NO_MODEL {
-        let model = models[now.model_layer >> 1];
+    if model_of(now) != NO_MODEL {
+        let model = models[model_of(now)];
         let flags = select(0, change_flag(now), is_placed || was.model_layer != 0) | ((now.model_layer & 1) * MOVING_PRESENT);
         is = outline(now, model.center, model.half_size, flags);
     }

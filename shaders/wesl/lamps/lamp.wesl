@@ -20,6 +20,7 @@ struct Lamp {
     radius: f32,
     // The cosine of the angle from a spot's axis to its edge. Below -1 for a point light.
     cone: f32,
+    channels: u32,
 }
 
 struct LampTile {

@@ -6,7 +6,7 @@
 import package::geometry::grid::NONE;
 import package::lamps::pair::Lighting;
 import package::pages::table::{Ring, exponent_of, paging, view_for_distance};
-import package::shadow::receiver::{GRAZING, Receiver, frame, parallel_receiver};
+import package::shadow::receiver::{GRAZING, Receiver, frame, parallel_receiver, sight_line};
 
 const CUBE_FACES: u32 = 6;
 // The widest penumbra of a point or spot light, as a tangent.
@@ -52,7 +52,7 @@ fn in_lamp_view(lighting: Lighting, map: LampMap, face: u32, vector: vec3f) -> v
 
 // The coarsest view whose texel is no larger than the pixel. `doubt` nudges a close call either way.
 fn lamp_view(lighting: Lighting, map: LampMap, doubt: f32) -> u32 {
-    let distance = distance(lighting.surface.position, paging.level_origin * frame.light_from_world) * (1 + doubt);
+    let distance = length(sight_line(lighting.surface.position - paging.level_origin * frame.light_from_world)) * (1 + doubt);
     if map.first_view == NONE {
         return NONE;
     } else if lighting.lamp.range == 0 {

@@ -5,7 +5,11 @@ import package::lamps::lamp::{
     LAMP_BITS, LAMP_TILE, Lamp, TILE_PIXELS, is_in_reach, lamp_grid, lamp_of, lamp_pairs, lamps, toward_lamp,
     visibility_in_word, visibility_word,
 };
-import package::shadow::receiver::{camera_depth, frame, receiver_at};
+import package::shadow::receiver::{SKY, depth_at, frame, receiver_at};
+
+// A lamp may all but touch a surface, and then lies closer to its plane than a host's normal is
+// right. So close a call counts as facing the lamp.
+const NORMAL_DOUBT: f32 = 1e-3;
 
 var<storage> pair_queue: FilledQueue;
 var<storage, read_write> lamp_visibilities: array<u32>;
@@ -21,10 +25,10 @@ struct SeenSurface {
 
 fn surface_at(pixel: vec2u) -> SeenSurface {
     let inside = min(pixel, frame.size - 1);
-    let depth = textureLoad(camera_depth, inside, 0);
+    let depth = depth_at(inside);
     let receiver = receiver_at(inside, depth);
     let to_world = transpose(frame.light_from_world);
-    return SeenSurface(all(inside == pixel) && depth != frame.sky_depth, to_world * receiver.position, to_world * receiver.normal);
+    return SeenSurface(all(inside == pixel) && depth != SKY, to_world * receiver.position, to_world * receiver.normal);
 }
 
 // A surface as one lamp sees it.
@@ -41,7 +45,7 @@ struct Lighting {
 fn lighting_of(surface: SeenSurface, lamp: Lamp) -> Lighting {
     let toward = toward_lamp(lamp, surface.position);
     let is_reached = surface.is_there && is_in_reach(lamp, toward);
-    let faces = dot(surface.normal, toward.xyz) > 0;
+    let faces = dot(surface.normal, toward.xyz) > -NORMAL_DOUBT;
     return Lighting(surface, lamp, toward, is_reached && faces, f32(faces || !is_reached));
 }
 

@@ -24,7 +24,7 @@ var<workgroup> clear_rays: array<atomic<u32>, TILE_PIXELS>;
 fn sees_lamp(pair: u32, lane: u32, ray: u32, rays: u32) -> bool {
     let lighting = lighting_in(pair, lane);
     let on_disc = spread_of(lighting.lamp, lighting.toward) * disc_point(ray, rays, pixel_noise(pixel_in(pair, lane)));
-    return is_clear(lighting.surface.position, lighting.surface.normal, basis_along(lighting.toward.xyz) * vec3f(on_disc, 1), lighting.toward.w);
+    return is_clear(lighting.surface.position, lighting.surface.normal, basis_along(lighting.toward.xyz) * vec3f(on_disc, 1), lighting.toward.w, lighting.lamp.channels);
 }
 
 @compute @workgroup_size(TILE_PIXELS)

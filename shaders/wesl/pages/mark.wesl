@@ -8,11 +8,12 @@
 
 import package::pages::{
     marking::{DISTANCE_DOUBT, begin_marking, mark_position},
+    requests::request,
     slots::retire,
-    table::{levels, page_at, paging, texel_position, view_for_distance},
+    table::{MAX_LEVELS, levels, page_at, paging, texel_position, view_for_distance},
 };
-import package::raster::{schedule::forget_schedule, view::{PAGE_SHIFT, in_window}};
-import package::shadow::receiver::{camera_depth, frame, light_position, widest_penumbra, widest_penumbra_in};
+import package::raster::{schedule::forget_schedule, view::{PAGE_SHIFT, in_window, page_id, views}};
+import package::shadow::receiver::{SKY, depth_at, frame, light_position, sight_line, widest_penumbra, widest_penumbra_in};
 
 // Blocks along each side of a workgroup, and pixels along each side of a block.
 const MARK_GROUP: u32 = 16;
@@ -22,6 +23,7 @@ const MARK_LANES: u32 = MARK_GROUP * MARK_GROUP;
 const BLOCK_PIXELS: u32 = MARK_COLUMNS * MARK_ROWS;
 // In texels. Beside a penumbra's margin, a block this small asks for hardly more than its pixels would.
 const SMALL_BLOCK: f32 = 5;
+const COARSE_LEVELS: u32 = 14;
 
 var<workgroup> split_count: atomic<u32>;
 var<workgroup> split_blocks: array<u32, MARK_LANES>;
@@ -31,12 +33,12 @@ fn pixel_in_block(first: vec2u, number: u32) -> vec2u {
 }
 
 fn mark_pixel(pixel: vec2u) {
-    let depth = textureLoad(camera_depth, pixel, 0);
-    if depth == frame.sky_depth {
+    let depth = depth_at(pixel);
+    if depth == SKY {
         return;
     }
     let position = light_position(vec2f(pixel), depth);
-    let distance = length(position);
+    let distance = length(sight_line(position));
     var view = view_for_distance(paging.ring, distance * (1 - DISTANCE_DOUBT));
     let coarser = view_for_distance(paging.ring, distance * (1 + DISTANCE_DOUBT));
     loop {
@@ -53,14 +55,14 @@ fn mark_block(first: vec2u, depths: vec2f) -> bool {
     let half_block = 0.5 * vec2f(vec2u(MARK_COLUMNS, MARK_ROWS) - 1);
     let ends = mat2x3f(light_position(vec2f(first) + half_block, depths.x), light_position(vec2f(first) + half_block, depths.y));
     let unproject = frame.light_from_clip;
-    let ws = abs(unproject[2].w * depths + unproject[3].w);
+    let ws = abs(unproject[2].w * (depths + frame.depth_doubt) + unproject[3].w);
     let aside = mat2x3f(abs(unproject[0].xyz), abs(unproject[1].xyz)) * (2 * half_block / vec2f(frame.size)) / min(ws.x, ws.y);
     let center = 0.5 * (ends[0] + ends[1]);
-    let distance = length(center);
-    let half_size = 0.5 * abs(ends[0] - ends[1]) + aside + DISTANCE_DOUBT * distance;
+    let distance = length(sight_line(center));
+    let half_size = 0.5 * abs(ends[0] - ends[1]) + aside + DISTANCE_DOUBT * length(center);
 
     let radius = length(half_size);
-    let view = view_for_distance(paging.ring, distance + radius);
+    let view = view_for_distance(paging.ring, distance + radius + DISTANCE_DOUBT * distance);
     let texel = texel_position(view, center).xy;
     let reach = half_size.xy * levels[view].texels_per_unit + paging.reach;
     let low = page_at(texel - reach);
@@ -69,12 +71,26 @@ fn mark_block(first: vec2u, depths: vec2f) -> bool {
     if paging.cone_reach != 0 {
         fits = max(reach.x, reach.y) < min(paging.reach + SMALL_BLOCK, f32(1u << (PAGE_SHIFT - 1)) - paging.cone_reach);
     }
-    if !fits || view != view_for_distance(paging.ring, max(distance - radius, 0)) || !in_window(view, low) || !in_window(view, high) {
+    if !fits || view != view_for_distance(paging.ring, max(distance - radius - DISTANCE_DOUBT * distance, 0)) || !in_window(view, low) || !in_window(view, high) {
         return false;
     }
     let margin = select(0, max(half_size.x, half_size.y), paging.cone_reach != 0);
     mark_position(view, center, margin, widest_penumbra_in(center, half_size));
     return true;
+}
+
+// Whatever is in view, so that any point can be looked up.
+fn request_coarse_pages(lane: u32, lanes: u32) {
+    let side = 2 * paging.coarse_radius + 1;
+    let count = min(paging.ring.count, i32(COARSE_LEVELS));
+    for (var i = i32(lane); i < count * side * side && paging.coarse_radius != 0; i += i32(lanes)) {
+        let view = (paging.ring.finest_view + u32(paging.ring.count - 1 - i / (side * side))) % MAX_LEVELS;
+        let page = views[view].window_origin + views[view].window_size / 2 + vec2i(i, i / side) % side - paging.coarse_radius;
+        if in_window(view, page) {
+            request(page_id(view, page));
+        }
+        request(page_id(MAX_LEVELS, vec2i()));
+    }
 }
 
 @compute @workgroup_size(MARK_GROUP, MARK_GROUP)
@@ -85,6 +101,7 @@ fn mark(
 ) {
     if group.y == 0 {
         let lanes = ((frame.size.x - 1) / (MARK_GROUP * MARK_COLUMNS) + 1) * MARK_LANES;
+        request_coarse_pages(group.x * MARK_LANES + lane, lanes);
         retire(group.x * MARK_LANES + lane, lanes);
         forget_schedule(lanes - 1 - group.x * MARK_LANES - lane, lanes);
         return;
@@ -96,8 +113,8 @@ fn mark(
     let first = ((group.xy - vec2u(0, 1)) * MARK_GROUP + local.xy) * vec2u(MARK_COLUMNS, MARK_ROWS);
     var depths = vec2f(2, -1);
     for (var i = 0u; i < BLOCK_PIXELS; i++) {
-        let depth = textureLoad(camera_depth, pixel_in_block(first, i), 0);
-        depths = select(vec2f(min(depths.x, depth), max(depths.y, depth)), depths, depth == frame.sky_depth);
+        let depth = depth_at(pixel_in_block(first, i));
+        depths = select(vec2f(min(depths.x, depth), max(depths.y, depth)), depths, depth == SKY);
     }
     workgroupBarrier();
     if depths.x <= depths.y && all(first < frame.size) && !mark_block(first, depths) {

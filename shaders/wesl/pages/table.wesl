@@ -69,6 +69,8 @@ struct Paging {
     max_moving_pages: u32,
     // Whether `mark` does the allocator's first step, which needs no requests.
     marking_retires: u32,
+    // The pages up to so many from the middle of each coarse level are always requested.
+    coarse_radius: i32,
 }
 
 var<uniform> paging: Paging;

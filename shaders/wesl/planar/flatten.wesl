@@ -3,11 +3,11 @@
 import package::geometry::{
     alpha::{open_alpha_map, sample_alpha},
     grid::NONE,
-    scene::{CLUSTER_SIZE, clusters, cutout_vertices, details, models, placements, positions, unpack3},
+    scene::{CLUSTER_SIZE, clusters, cutout_vertices, details, model_of, models, placements, positions, unpack3},
 };
 import package::lamps::lamp::{find_pair, is_in_reach, lamps, lane_at, toward_lamp, visibility_word};
 import package::raster::setup::{packed_triangle, vertices_in};
-import package::shadow::receiver::{camera_depth, frame, light_position};
+import package::shadow::receiver::{SKY, depth_at, frame, light_position, pixel_size_at};
 
 struct Planar {
     // In the light's frame.
@@ -49,7 +49,7 @@ struct FlatVaryings {
 @vertex
 fn flatten_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: u32) -> FlatVaryings {
     let placement = placements[flat_casters[instance].slot];
-    let cluster = clusters[details[models[placement.model_layer >> 1].first_detail].first_cluster + index / (3 * CLUSTER_SIZE)];
+    let cluster = clusters[details[models[model_of(placement)].first_detail].first_cluster + index / (3 * CLUSTER_SIZE)];
     let triangle = index / 3 % CLUSTER_SIZE;
     var out = FlatVaryings(vec4f(0, 0, -1, 1), vec4f(), instance, cluster.alpha_map, cluster.cutoff);
     if triangle >= (cluster.counts >> 16) {
@@ -76,11 +76,11 @@ fn flatten_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) in
 @fragment
 fn blend_shadow(in: FlatVaryings) -> @location(0) vec4f {
     let pixel = vec2u(in.position.xy);
-    let depth = textureLoad(camera_depth, pixel, 0);
+    let depth = depth_at(pixel);
     let surface = vec4f(light_position(vec2f(pixel), depth), 1);
     // The camera's own rasteriser moves a vertex by a part of a pixel.
-    let lift = planar.lift + 0.05 * frame.footprint * length(surface.xyz);
-    if depth == frame.sky_depth || abs(dot(planar.plane, surface)) > lift || in.cutout_height.w <= planar.lift {
+    let lift = planar.lift + 0.05 * pixel_size_at(surface.xyz);
+    if depth == SKY || abs(dot(planar.plane, surface)) > lift || in.cutout_height.w <= planar.lift {
         discard;
     }
     if in.alpha_map != NONE && sample_alpha(open_alpha_map(in.alpha_map), in.cutout_height.xy) * in.cutout_height.z < in.cutoff {

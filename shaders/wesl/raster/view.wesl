@@ -43,6 +43,8 @@ struct View {
     // Views may share one page, each within its `clip`. They follow one another from this one on.
     first_sibling: u32,
     siblings: u32,
+    // The channels that its light does not have.
+    skipped: u32,
 }
 
 var<storage> views: array<View>;

@@ -1,6 +1,6 @@
 // Whether something may cover a dirty page of a view, and in how much detail it is drawn there.
 
-import package::geometry::scene::{Detail, NO_MODEL, Placement, chunks, clusters, details, group_boxes, models};
+import package::geometry::scene::{CHANNEL_SHIFT, Detail, Placement, chunks, clusters, details, group_boxes, model_of, models};
 import package::raster::{
     dirty::{dirty_texels, touches_dirty},
     view::{PAGE_SHIFT, Rect, box_texels, is_perspective, largest_scale, texel_from_mesh, views},
@@ -29,10 +29,11 @@ struct Sighting {
 // The level of detail depends on the instance and the view's projection alone, so pages keep.
 fn sight(placement: Placement, view: u32) -> Sighting {
     var seen: Sighting;
-    if placement.model_layer >> 1 == NO_MODEL {
+    // A vacant slot has no channels.
+    if ((placement.model_layer >> CHANNEL_SHIFT) & ~views[view].skipped) == 0 {
         return seen;
     }
-    let model = models[placement.model_layer >> 1];
+    let model = models[model_of(placement)];
     let rows = texel_from_mesh(placement, view);
     if !touches_dirty(view, placement.model_layer & 1, box_texels(view, rows, model.center, model.half_size, dirty_texels(view))) {
         return seen;

@@ -37,7 +37,8 @@ struct RayInstance {
     first_cutout_vertex: u32,
     alpha_map: u32,
     cutoff: f32,
-    mesh: u32,
+    // A byte of its channels above the number of its mesh.
+    channels_mesh: u32,
 }
 
 const FIRST_NODE_BIT: u32 = 24;

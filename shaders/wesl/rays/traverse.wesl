@@ -4,7 +4,7 @@
 import package::geometry::{
     alpha::{open_alpha_map, sample_alpha},
     grid::NONE,
-    scene::{cutout_vertices, unpack3},
+    scene::{CHANNEL_SHIFT, cutout_vertices, unpack3},
 };
 import package::raster::view::ROUNDING;
 import package::rays::bvh::{FIRST_NODE_BIT, RayInstance, RayTriangle, WideNode, child_node, vertices_in_mesh};
@@ -31,6 +31,8 @@ struct Ray {
     origin: vec3f,
     direction: vec3f,
     span: vec2f,
+    // It meets the instances that have any of these channels. The nearest hit is of any instance.
+    channels: u32,
 }
 
 fn slowness_of(direction: vec3f) -> vec3f {
@@ -197,7 +199,7 @@ fn find_hit(ray: Ray, nearest: bool) -> Hit {
             origin = origin_in(entered, ray.origin);
             slowness = slowness_of(ray.direction * rows);
             basis = basis_along(ray.direction * rows);
-            group = group_of_root(entered.root);
+            group = group_of_root(select(NONE, entered.root, nearest || ((entered.channels_mesh >> CHANNEL_SHIFT) & ray.channels) != 0));
         }
 
         if !has_nodes(group) {

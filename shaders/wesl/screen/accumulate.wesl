@@ -5,7 +5,7 @@ import package::raster::pool::{depth_key, key_depth};
 import package::screen::history::{
     PastPixels, SHADOW_BLUR, accumulation, averaged, changed_box, find_past, gather, is_real_change, last_history, past_pixel,
 };
-import package::shadow::receiver::{PIXEL_GROUP, camera_depth, frame, receiver_at};
+import package::shadow::receiver::{PIXEL_GROUP, SKY, depth_at, frame, pixel_size_at, receiver_at};
 
 var noisy: texture_2d<f32>;
 var history: texture_storage_2d<rgba32float, write>;
@@ -36,7 +36,7 @@ fn is_tile_changed(lane: u32, is_surface: bool, position: vec3f) -> bool {
     }
     workgroupBarrier();
     if is_surface {
-        let blur = SHADOW_BLUR * frame.footprint * length(position);
+        let blur = SHADOW_BLUR * pixel_size_at(position);
         var sides = array(-position.x, -position.y, -position.z, position.x, position.y);
         for (var i = 0u; i < 5; i++) {
             atomicMax(&tile_box[i], depth_key(sides[i] + blur));
@@ -55,9 +55,9 @@ fn is_tile_changed(lane: u32, is_surface: bool, position: vec3f) -> bool {
 @compute @workgroup_size(PIXEL_GROUP, PIXEL_GROUP)
 fn accumulate(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
     let pixel = min(id.xy, frame.size - 1);
-    let depth = textureLoad(camera_depth, pixel, 0);
+    let depth = depth_at(pixel);
     let receiver = receiver_at(pixel, depth);
-    let is_surface = depth != frame.sky_depth && receiver.faces_light;
+    let is_surface = depth != SKY && receiver.faces_light;
     var has_history = is_surface && accumulation.max_sun_frames > 0;
     if accumulation.change_count != 0 {
         let is_changed = is_tile_changed(lane, is_surface, receiver.position);

@@ -12,7 +12,7 @@ import package::rays::traverse::basis_along;
 import package::screen::history::{
     PastPixels, SHADOW_BLUR, accumulation, averaged, changed_box, find_past, gather, is_real_change, past_pixel,
 };
-import package::shadow::receiver::frame;
+import package::shadow::receiver::{frame, pixel_size_at};
 
 // Each lamp's number in the last frame, or NONE if it was not there as it is now.
 var<storage> last_lamps: array<u32>;
@@ -31,7 +31,7 @@ fn reaches_beam(index: u32, tile: LampTile, lamp: Lamp) -> bool {
     let turn = transpose(basis_along(toward.xyz));
     let box = changed_box(changes[index], turn);
     let middle = box[0] - turn * tile.center;
-    let width = tile.radius + SHADOW_BLUR * frame.footprint * length(tile.center);
+    let width = tile.radius + SHADOW_BLUR * pixel_size_at(tile.center);
     let height = clamp(middle.z + box[1].z, 0, toward.w);
     return middle.z + box[1].z > -width && middle.z - box[1].z < toward.w + width
         && all(abs(middle.xy) - box[1].xy < vec2f(width + height * spread_of(lamp, toward)));

@@ -2,7 +2,7 @@
 
 import package::shadow::{
     noise::{disc_point, pixel_noise},
-    receiver::{camera_depth, frame, is_in_image, light_position, pixel_position},
+    receiver::{SKY, depth_at, frame, is_in_image, light_position, pixel_position, sight_line},
 };
 
 struct Contact {
@@ -29,7 +29,7 @@ fn disc_share(offset: f32) -> f32 {
 // All in the frame's axes. `basis` has z toward the light, which is `light_distance` away.
 fn contact_visibility(pixel: vec2u, position: vec3f, normal: vec3f, basis: mat3x3f, spread: f32, light_distance: f32) -> f32 {
     let noise = pixel_noise(pixel);
-    let distance = length(position);
+    let distance = length(sight_line(position));
     let reach = min(dot(contact.length, vec2f(1, distance)), light_distance);
     let thickness = dot(contact.thickness, vec2f(1, distance));
     let traces_sphere = contact.traces_sphere != 0 && spread > 0;
@@ -47,13 +47,13 @@ fn contact_visibility(pixel: vec2u, position: vec3f, normal: vec3f, basis: mat3x
         if clip.w <= 0 || !is_in_image(seen_at) {
             break;
         }
-        let depth = textureLoad(camera_depth, seen_at, 0);
+        let depth = depth_at(vec2u(seen_at));
         let surface = light_position(vec2f(seen_at), depth);
-        if depth == frame.sky_depth || dot(surface - position, normal) < CLEARANCE * frame.footprint * distance {
+        if depth == SKY || dot(surface - position, normal) < CLEARANCE * frame.footprint * distance {
             continue;
         }
         // The surface is taken as a slab. This is how far the point is outside it.
-        let behind = length(point) - length(surface);
+        let behind = select(length(point) - length(surface), dot(point - surface, frame.sight) / distance, any(frame.sight != vec3f()));
         let miss = max(-behind, behind - thickness);
         visibility = min(visibility, select(f32(miss > 0), disc_share(miss / (along * spread)), traces_sphere));
     }

@@ -5,7 +5,7 @@
 // from the scene, so nothing is guessed from the image, and a still image converges without bias.
 
 import package::geometry::{commit::{MOVING_CHANGED, STATIC_CHANGED}, scene::Placement};
-import package::shadow::receiver::{frame, is_in_image, pixel_position};
+import package::shadow::receiver::{frame, is_in_image, pixel_position, pixel_size_at};
 
 struct Accumulation {
     // From this frame's light frame to the last frame's image, and back.
@@ -59,7 +59,7 @@ fn find_past(pixel: vec2u, position: vec3f, normal: vec3f) -> PastPixels {
     let is_still = all(abs(at - vec2f(pixel)) < vec2f(0.01));
     at = select(at, vec2f(pixel), is_still);
     var past = PastPixels(vec2i(floor(at)), vec4f(), is_still);
-    let tolerance = PLANE_TOLERANCE * frame.footprint * length(position);
+    let tolerance = PLANE_TOLERANCE * pixel_size_at(position);
     for (var i = 0; i < 4 && clip.w > 0; i++) {
         let tap = past_pixel(past, i);
         if is_in_image(tap) {

@@ -1,7 +1,7 @@
 // Contact shadows of the first sun.
 
 import package::screen::contact::{contact, contact_visibility};
-import package::shadow::receiver::{PIXEL_GROUP, camera_depth, frame, receiver_at};
+import package::shadow::receiver::{PIXEL_GROUP, SKY, depth_at, frame, receiver_at};
 
 const UNTURNED = mat3x3f(1, 0, 0, 0, 1, 0, 0, 0, 1);
 
@@ -16,8 +16,8 @@ fn march_contact(@builtin(global_invocation_id) id: vec3u) {
     if contact.combines != 0 {
         visibility = textureLoad(mask, id.xy).x;
     }
-    let depth = textureLoad(camera_depth, id.xy, 0);
-    if depth != frame.sky_depth && visibility > 0 {
+    let depth = depth_at(id.xy);
+    if depth != SKY && visibility > 0 {
         let receiver = receiver_at(id.xy, depth);
         visibility = min(visibility, f32(receiver.faces_light));
         if receiver.faces_light {

@@ -3,7 +3,7 @@
 import package::geometry::grid::{Queue, rows_after_append};
 import package::shadow::{
     lookup::wanted_view,
-    receiver::{PIXEL_GROUP, camera_depth, frame, receiver_at},
+    receiver::{PIXEL_GROUP, SKY, depth_at, frame, receiver_at},
     trace::{RAYS_PER_PIXEL, TRACE_GROUP},
     verdict::{Verdict, verdict_at},
 };
@@ -24,8 +24,8 @@ fn classify(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_
     workgroupBarrier();
     var verdict = Verdict(true, 1);
     if all(id.xy < frame.size) {
-        let depth = textureLoad(camera_depth, id.xy, 0);
-        if depth != frame.sky_depth {
+        let depth = depth_at(id.xy);
+        if depth != SKY {
             let receiver = receiver_at(id.xy, depth);
             verdict = verdict_at(receiver, wanted_view(receiver.position));
         }

@@ -17,7 +17,7 @@ import package::raster::{
 };
 import package::shadow::{
     lookup::{Site, find_site, key_in_page, page_table, wanted_view},
-    receiver::{PIXEL_GROUP, Receiver, camera_depth, frame, receiver_at},
+    receiver::{PIXEL_GROUP, Receiver, depth_at, frame, receiver_at, sight_line},
     verdict::verdict_at,
 };
 
@@ -197,7 +197,7 @@ fn inspect(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     let surface = surface_at(pixel);
-    var receiver = receiver_at(pixel, textureLoad(camera_depth, pixel, 0));
+    var receiver = receiver_at(pixel, depth_at(pixel));
     var wanted = NONE;
     if surface.is_there && inspection.lamp == NONE {
         wanted = wanted_view(receiver.position);
@@ -211,7 +211,7 @@ fn inspect(@builtin(global_invocation_id) id: vec3u) {
     found.view = NONE;
     let site = find_site(receiver, wanted);
     if site.view != NONE {
-        color = vec4f(surface_color(site, wanted, length(surface.position)), TINT);
+        color = vec4f(surface_color(site, wanted, length(sight_line(surface.position))), TINT);
         found = probe(site, receiver);
         if inspection.show == SHOW_TRACED {
             color = select(vec4f(legend_color(0), 1), vec4f(), verdict_at(receiver, wanted).is_sure);

@@ -6,7 +6,7 @@ import package::raster::{
     pool::{key_depth, load_texel, texel_address},
     view::{PAGE_SHIFT, entry_of, in_window},
 };
-import package::shadow::receiver::Receiver;
+import package::shadow::receiver::{Receiver, sight_line};
 
 // In texels. The first covers the way a faceted surface bends within a texel. The second, times the
 // slope, covers the rounding of the camera's depth. The third, times the slope squared, covers that
@@ -56,7 +56,7 @@ fn wanted_view(position: vec3f) -> u32 {
     if CASCADED {
         return cascade_around(0, position);
     }
-    return view_for_distance(paging.ring, distance(position, paging.level_origin));
+    return view_for_distance(paging.ring, length(sight_line(position - paging.level_origin)));
 }
 
 // Goes up from the wanted level to the first that has the receiver's page.

@@ -5,14 +5,14 @@ import package::pages::table::{levels, paging};
 import package::shadow::{
     filters::visibility_in,
     lookup::{CASCADED, cascade_around, depth_in_sphere, wanted_view},
-    receiver::{PIXEL_GROUP, camera_depth, frame, receiver_at},
+    receiver::{PIXEL_GROUP, SKY, depth_at, frame, receiver_at},
 };
 
 var mask: texture_storage_2d<r32float, write>;
 
 fn visibility_at(pixel: vec2u) -> f32 {
-    let depth = textureLoad(camera_depth, pixel, 0);
-    if depth == frame.sky_depth {
+    let depth = depth_at(pixel);
+    if depth == SKY {
         return 1;
     }
     let receiver = receiver_at(pixel, depth);

@@ -7,9 +7,15 @@ struct Frame {
     // Four planes. A ray toward any part of the light leaves the scene within its distance to each.
     exits: mat4x4f,
     light_from_world: mat3x3f,
+    // For an orthographic camera, its direction, as long as all that it sees counts as far.
+    sight: vec3f,
+    // What the host's depth texture holds where it shows nothing: 0 or 1.
+    cleared_depth: f32,
     size: vec2u,
-    // The depth of a pixel that shows nothing.
-    sky_depth: f32,
+    // Brings a surface toward the camera by what its stored depth may be off by.
+    depth_doubt: f32,
+    // The channels of the instances that cast for the first sun.
+    channels: u32,
     // The tangent of the light's angular radius.
     spread: f32,
     // The size of a pixel at a distance of one.
@@ -22,6 +28,9 @@ var<uniform> frame: Frame;
 var camera_depth: texture_depth_2d;
 // Geometric normals in world space, of either sign.
 var camera_normals: texture_2d<f32>;
+
+// The depth of a pixel that shows nothing.
+const SKY: f32 = 0;
 
 // Kernels with a lane for each pixel work in squares of this size.
 const PIXEL_GROUP: u32 = 16;
@@ -49,9 +58,23 @@ fn parallel_receiver(position: vec3f, normal: vec3f, spread: f32, widest: f32) -
     return Receiver(position, normal, -normal.xy / max(normal.z, GRAZING), normal.z > 0, spread, widest, 1, vec2f());
 }
 
+// Reversed, whichever way the host's depth runs.
+fn depth_at(pixel: vec2u) -> f32 {
+    return abs(frame.cleared_depth - textureLoad(camera_depth, pixel, 0));
+}
+
+// From the camera to a position. Its length is the same in any axes.
+fn sight_line(position: vec3f) -> vec3f {
+    return select(position, frame.sight, any(frame.sight != vec3f()));
+}
+
+fn pixel_size_at(position: vec3f) -> f32 {
+    return frame.footprint * length(sight_line(position));
+}
+
 fn light_position(pixel: vec2f, depth: f32) -> vec3f {
     let ndc = (pixel + 0.5) / vec2f(frame.size) * vec2f(2, -2) + vec2f(-1, 1);
-    let position = frame.light_from_clip * vec4f(ndc, depth, 1);
+    let position = frame.light_from_clip * vec4f(ndc, depth + frame.depth_doubt, 1);
     return position.xyz / position.w;
 }
 
@@ -59,7 +82,7 @@ fn receiver_at(pixel: vec2u, depth: f32) -> Receiver {
     let position = light_position(vec2f(pixel), depth);
     var normal = frame.light_from_world * textureLoad(camera_normals, pixel, 0).xyz;
     // Surfaces are two-sided: the side that counts is the one in view.
-    normal = faceForward(normal, position, normal);
+    normal = faceForward(normal, sight_line(position), normal);
     return parallel_receiver(position, normal, frame.spread, widest_penumbra(position));
 }
 

@@ -4,7 +4,7 @@ import package::geometry::grid::{FilledQueue, group_number};
 import package::shadow::{
     noise::{disc_point, pixel_noise},
     ray::is_clear,
-    receiver::{camera_depth, frame, receiver_at},
+    receiver::{SKY, depth_at, frame, receiver_at},
 };
 
 const TRACE_GROUP: u32 = 64;
@@ -33,14 +33,14 @@ fn pixel_number(number: u32) -> vec2u {
 }
 
 fn sees_light(pixel: vec2u, ray: u32) -> bool {
-    let depth = textureLoad(camera_depth, pixel, 0);
-    if depth == frame.sky_depth {
+    let depth = depth_at(pixel);
+    if depth == SKY {
         return true;
     }
     let receiver = receiver_at(pixel, depth);
     let direction = vec3f(frame.spread * disc_point(ray, RAYS_PER_PIXEL, pixel_noise(pixel)), 1);
     let to_world = transpose(frame.light_from_world);
-    return is_clear(to_world * receiver.position, to_world * receiver.normal, to_world * direction, 1e30);
+    return is_clear(to_world * receiver.position, to_world * receiver.normal, to_world * direction, 1e30, frame.channels);
 }
 
 @compute @workgroup_size(TRACE_GROUP)

@@ -220,6 +220,7 @@ impl Cascades {
         let (across_high, across_low) = split_position(light_from_world * camera.eye);
         let scene_depth =
             2.0 * scene.transformed(DAffine3::from_mat3(light_from_world)).half_size().z;
+        let corner = camera.half_extent(frame.size()).length();
         let split = |index: usize| csm.splits.get(index).map_or(0.0, |&depth| depth as f32);
         CascadeSetup {
             splits: [0, 4].map(|first| std::array::from_fn(|index| split(first + index)).into()),
@@ -230,7 +231,9 @@ impl Cascades {
             eye_across_high: across_high.xy(),
             eye_across_low: across_low.xy(),
             forward: (light_from_world * camera.forward()).as_vec3(),
-            corner: camera.half_extent(frame.size()).length() as f32,
+            corner: camera.fixed_distance().map_or(corner, |_| 0.0) as f32,
+            girth: (camera.fixed_distance().unwrap_or(0.0) * corner) as f32,
+            skipped: (!frame.first_sun().channels()).into(),
             range: Vec2::new((NEAREST_SHARE * far) as f32, far as f32),
             fits: self.maps.fits().into(),
             lambda: csm.lambda as f32,
@@ -275,6 +278,7 @@ impl Plan for Cascades {
             views: maps.end().view + lamps.view,
             entries: maps.end().entry + lamps.entry,
             list_capacity: None,
+            list_budget: None,
         })
     }
 
@@ -340,6 +344,7 @@ impl Plan for Cascades {
         }
         if let Some(baking) = &mut self.baking {
             (setup.baked, setup.baked_work) = baking.update(frame, is_frozen);
+            setup.baked.skipped = setup.skipped;
             setup.baked.table = self.maps.count * self.maps.grid().entries();
             if let Some(map) = baking.loaded.as_ref().filter(|_| setup.baked_work == WAS_LOADED) {
                 self.pool.write_pages(

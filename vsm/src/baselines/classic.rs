@@ -115,6 +115,7 @@ impl ClassicMaps {
                     shift: grid.table_shift(),
                     window_size,
                     first_sibling: next.view,
+                    skipped: (!lamp.channels()).into(),
                     ..view
                 });
                 levels.push(Level { reserved: next.page, ..level });

@@ -16,7 +16,7 @@ use vsm_shaders::{
 };
 
 use super::ground::GroundFinder;
-use crate::{Decal, Frame, Lamp, ShadowMethod, inputs::Inputs, method::size_of_view};
+use crate::{Decal, Frame, Lamp, ShadowMethod, inputs::Inputs, textures::size_of_view};
 
 const COVERAGE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rg8Unorm;
 const STENCIL_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Stencil8;
@@ -186,8 +186,9 @@ impl PlanarShadows {
                 clip_from_light,
                 lift,
             };
-            let in_range = casters.iter().filter(|(_, bounds)| {
-                position.clamp(bounds.min, bounds.max).distance(position) < range
+            let in_range = casters.iter().filter(|(caster, bounds)| {
+                caster.instance.channels & source.channels() != 0
+                    && position.clamp(bounds.min, bounds.max).distance(position) < range
             });
             for (object, (Caster { instance, mesh, slot, .. }, _)) in (0..).zip(in_range) {
                 let Some(foot_to_tip) =

@@ -1,7 +1,7 @@
 //! The perspective maps of a point or a spot light.
 
 use glam::{DMat3, DVec3, IVec2, Vec3};
-use vsm_compute::geometry::split_position;
+use vsm_compute::geometry::{Camera, split_position};
 use vsm_shaders::{
     constants::{CUBE_FACES, NONE},
     types::{LampMap, Level, Rect, View},
@@ -46,8 +46,11 @@ impl Faces {
 
     /// The least that a point within a face can have for its distance from the eye over its
     /// distance from the light. The finest mip that the face needs follows from it.
-    pub fn least_distance_ratio(&self, face: u32, eye: DVec3) -> f64 {
-        let offset = self.face_from_world(face) * (eye - self.light.position);
+    pub fn least_distance_ratio(&self, face: u32, camera: &Camera) -> f64 {
+        if let Some(distance) = camera.fixed_distance() {
+            return distance / self.light.range;
+        }
+        let offset = self.face_from_world(face) * (camera.eye - self.light.position);
         let toward = offset.normalize_or_zero();
         let beside = (toward.x.abs().max(toward.y.abs()) - self.tangent * toward.z)
             / self.tangent.hypot(1.0);
@@ -74,6 +77,7 @@ impl Faces {
                 focal,
                 range: 1.001 * self.light.range as f32,
                 siblings: 1,
+                skipped: (!self.light.channels).into(),
                 ..Default::default()
             },
             Level {

@@ -2,10 +2,10 @@
 
 use std::mem::offset_of;
 
-use glam::{DVec2, DVec3, UVec2, UVec3, Vec3Swizzles};
+use glam::{DMat4, DVec2, DVec3, UVec2, UVec3, Vec3Swizzles};
 use vsm_compute::{
     Error, Result,
-    geometry::Camera,
+    geometry::{Bounds, Camera},
     gpu::{Bindings, ComputePass, Gpu, Kernel, List, Readback, Recorder, image_grid},
 };
 use vsm_shaders::{
@@ -17,7 +17,7 @@ use vsm_shaders::{
 use crate::{
     Lamp, LocalLight,
     inputs::{Inputs, camera_uniforms},
-    method::size_of_view,
+    textures::{check_depth, check_mask, check_normals, image_size},
 };
 
 /// The angle from the camera's axis past which nothing is in any image.
@@ -102,8 +102,9 @@ impl LampMasks {
         }
         Error::check_limit("lights beside the first sun", lamps.len() as u64, MAX_LAMPS.into())?;
         lamps.iter().try_for_each(Lamp::validate)?;
-        camera.validate()?;
-        let (gpu, size) = (&self.gpu, size_of_view(depth));
+        let (gpu, size) = (&self.gpu, image_size(camera, depth));
+        check_depth(depth, camera)?;
+        check_normals(normals, size)?;
         let tiles = image_grid(size, UVec2::splat(LAMP_TILE)).xy();
         let rects: Vec<_> = lamps.iter().map(|lamp| tiles_around(lamp, camera, size)).collect();
         // Room for every tile that a lamp could light, so that no frame ever runs out.
@@ -208,10 +209,8 @@ impl LampMasks {
         lamp: usize,
         mask: &wgpu::TextureView,
     ) -> Result<()> {
-        Error::require(
-            lamp < self.lamps.len() && size_of_view(mask) == self.size,
-            "there is no such lamp, or the mask has another size",
-        )?;
+        Error::require(lamp < self.lamps.len(), "there is no such lamp")?;
+        check_mask(mask, self.size)?;
         self.inputs.uploader.write(
             recorder.encoder,
             self.shared.buffer("chosen_lamp"),
@@ -303,6 +302,7 @@ fn to_gpu(lamp: &Lamp, eye: DVec3) -> types::Lamp {
     let turned = types::Lamp {
         lamp_from_world: lamp.lamp_from_world().as_mat3().into(),
         cone: -2.0,
+        channels: lamp.channels().into(),
         ..Default::default()
     };
     match lamp {
@@ -331,18 +331,24 @@ fn tiles_around(lamp: &Lamp, camera: &Camera, size: UVec2) -> [UVec2; 2] {
     let tiles = image_grid(size, UVec2::splat(LAMP_TILE)).xy();
     let Lamp::Local(light) = lamp else { return [UVec2::ZERO, tiles] };
     let (center, radius) = sphere_around(light);
-    let center =
-        camera.world_from_view.inverse() * (center - camera.eye) * DVec3::new(1.0, -1.0, -1.0);
+    let center = camera.world_from_view.inverse() * (center - camera.eye);
     // The GPU's own test is in f32.
     let radius = 1.001 * radius + 1e-5 * center.length();
-    let tangents = |across: f64| {
-        let (middle, distance) = (across.atan2(center.z), across.hypot(center.z));
+    // Where the sphere's sides appear, at a depth of one.
+    let sides = |across: f64| {
+        if camera.fixed_distance().is_some() {
+            return [across - radius, across + radius];
+        }
+        let (middle, distance) = (across.atan2(-center.z), across.hypot(center.z));
         let half = if distance > radius { (radius / distance).asin() } else { f64::INFINITY };
         [middle - half, middle + half].map(|angle| angle.clamp(-SIDEWAYS, SIDEWAYS).tan())
     };
-    let ([left, right], [top, bottom]) = (tangents(center.x), tangents(center.y));
+    let clip_from_view = camera.clip_from_relative(size) * DMat4::from_quat(camera.world_from_view);
     let tile = |x, y| {
-        (DVec2::new(x, y) / camera.footprint(size) + 0.5 * size.as_dvec2()) / f64::from(LAMP_TILE)
+        let point = clip_from_view.project_point3(DVec3::new(x, y, -1.0)).xy();
+        (point * DVec2::new(0.5, -0.5) + 0.5) * size.as_dvec2() / f64::from(LAMP_TILE)
     };
-    [tile(left, top).floor(), tile(right, bottom).ceil()].map(|corner| corner.as_uvec2().min(tiles))
+    let corners = sides(center.x).map(|x| sides(center.y).map(|y| tile(x, y).extend(0.0)));
+    let around = Bounds::around(corners.into_iter().flatten());
+    [around.min.floor(), around.max.ceil()].map(|corner| corner.xy().as_uvec2().min(tiles))
 }

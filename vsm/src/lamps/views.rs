@@ -77,7 +77,7 @@ impl Need {
         let scale = f64::from(finest) * footprint(settings, frame);
         // The shaders round in their own way.
         let mip = |face: u32| {
-            (0.99 * scale * faces.least_distance_ratio(face, frame.camera.eye))
+            (0.99 * scale * faces.least_distance_ratio(face, &frame.camera))
                 .log2()
                 .clamp(0.0, f64::from(mips - 1)) as u32
         };
@@ -217,7 +217,9 @@ impl LampViews {
         });
         let free: Vec<_> =
             (0..self.lamps.len()).filter(|&place| self.lamps[place].is_none()).collect();
-        free.iter().for_each(|&place| self.blocks[place].written = None);
+        for &place in &free {
+            (self.blocks[place].written, self.blocks[place].cached) = Default::default();
+        }
         let mut free = free.into_iter();
         let places: Vec<_> = kept
             .into_iter()

@@ -26,6 +26,18 @@ pub struct Room {
     pub views: u32,
     pub entries: u32,
     pub list_capacity: Option<u32>,
+    pub list_budget: Option<u64>,
+}
+
+impl Room {
+    /// No less than what so many views and entries take, and than what each page adds.
+    pub fn bytes(views: u32, entries: u32, page_size: u32) -> [u64; 2] {
+        let texels = u64::from(page_size.pow(2));
+        [
+            (128 << 10) + 256 * u64::from(views) + 17 * u64::from(entries),
+            4 * texels + texels / 6 + 64,
+        ]
+    }
 }
 
 /// A source of shadow maps.
@@ -108,7 +120,7 @@ impl<P: Plan> ShadowMap<P> {
         let pipeline = match slot.take().filter(suits) {
             Some(kept) => kept,
             None => {
-                let Room { pool, views, entries, list_capacity } =
+                let Room { pool, views, entries, list_capacity, list_budget } =
                     P::room(&self.gpu, &self.settings, frame)?;
                 // On every adapter measured, compute is the faster.
                 let uses_hardware = self.options.raster == Raster::Hardware;
@@ -117,6 +129,7 @@ impl<P: Plan> ShadowMap<P> {
                     views,
                     entries,
                     list_capacity,
+                    list_budget,
                     has_perspective: frame.has_lamps(),
                     uses_hardware,
                     counts_overdraw,

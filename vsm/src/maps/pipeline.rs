@@ -109,7 +109,14 @@ impl<P: Plan> Pipeline<P> {
         let frozen_sun = self.drawn_under.filter(|_| freeze);
         let (frame, is_frozen) =
             (&Frame { sun: frozen_sun.unwrap_or(frame.sun), ..*frame }, frozen_sun.is_some());
-        self.drawn_under = Some(frame.sun);
+        let channels = |sun: Option<Sun>| sun.map(|sun| sun.channels());
+        if self
+            .drawn_under
+            .replace(frame.sun)
+            .is_some_and(|last| channels(last) != channels(frame.sun))
+        {
+            self.plan.flush();
+        }
         let sampling = options.sampling(frame.is_soft());
         self.compile_readers(frame, sampling);
 

@@ -13,7 +13,7 @@ use vsm_shaders::{programs, types::Accumulation};
 
 use self::lamps::LampHistory;
 use crate::{
-    Frame, Inspect, MASK_FORMAT, ShadowMethod, Stats, Sun, inputs::Inputs, method::size_of_view,
+    Frame, Inspect, MASK_FORMAT, ShadowMethod, Stats, Sun, inputs::Inputs, textures::size_of_view,
 };
 
 /// History may be from a sun that stood this share of its own diameter away.
@@ -142,7 +142,9 @@ impl ShadowMethod for Temporal {
             sun: frame.first_sun(),
             seen: changes.revision,
         };
-        let past = self.past.replace(now).filter(|past| changes.are_all_since(past.seen));
+        let past = self.past.replace(now).filter(|past| {
+            changes.are_all_since(past.seen) && past.sun.channels() == now.sun.channels()
+        });
         let accumulation = past.map(|past| self.accumulation(past, frame)).unwrap_or_default();
         self.inputs
             .bindings

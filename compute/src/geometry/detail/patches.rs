@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::{IVec3, Vec3};
+use glam::{IVec3, Vec2, Vec3};
 
 /// A quad that fills this share of its cell is taken for solid, and overlaps its neighbours.
 const SOLID: f32 = 0.8;
@@ -17,6 +17,19 @@ struct Facing {
     area: f32,
     normal: Vec3,
     center: Vec3,
+    /// No sum: the normal of the largest triangle, as long as its area.
+    largest: Vec3,
+}
+
+impl Facing {
+    fn add(&mut self, more: Self) {
+        self.area += more.area;
+        self.normal += more.normal;
+        self.center += more.center;
+        if more.largest.length_squared() > self.largest.length_squared() {
+            self.largest = more.largest;
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -44,11 +57,7 @@ impl Patches {
     fn join(&mut self, key: IVec3, more: Cell) {
         let join = |cell: &mut Cell| {
             (cell.low, cell.high) = (cell.low.min(more.low), cell.high.max(more.high));
-            for (facing, more) in cell.facings.iter_mut().zip(more.facings) {
-                facing.area += more.area;
-                facing.normal += more.normal;
-                facing.center += more.center;
-            }
+            cell.facings.iter_mut().zip(more.facings).for_each(|(facing, more)| facing.add(more));
         };
         self.cells.entry(key.into()).and_modify(join).or_insert(more);
     }
@@ -77,9 +86,9 @@ impl Patches {
         for edge in corners[1..].windows(2) {
             let vector = 0.5 * weight * (edge[0] - corners[0]).cross(edge[1] - corners[0]);
             let axis = vector.abs().max_position();
-            facings[axis].area += vector.length();
-            facings[axis].normal += vector * vector[axis].signum();
-            facings[axis].center += vector.length() * (corners[0] + edge[0] + edge[1]) / 3.0;
+            let (area, normal) = (vector.length(), vector * vector[axis].signum());
+            let center = area * (corners[0] + edge[0] + edge[1]) / 3.0;
+            facings[axis].add(Facing { area, normal, center, largest: normal });
         }
         if facings.iter().any(|facing| facing.area > 0.0) {
             let [least, greatest] = extent(corners);
@@ -89,7 +98,7 @@ impl Patches {
 
     /// Corners in order around each quad, and how far it lies from what it stands for, up to `most`.
     pub fn quads(&self, most: f32) -> Vec<([Vec3; 4], f32)> {
-        let mut quads = Vec::new();
+        let (mut quads, mut dice) = (Vec::new(), fastrand::Rng::with_seed(0));
         for cell in self.cells.values() {
             let mut axes = [0, 1, 2];
             axes.sort_by(|&a, &b| cell.facings[b].area.total_cmp(&cell.facings[a].area));
@@ -97,21 +106,22 @@ impl Patches {
             // One quad takes all the area that it has room for, and the next what is left.
             let mut left = area;
             for axis in axes.into_iter().filter(|&axis| cell.facings[axis].area > 0.0) {
-                let (facing, half) = (cell.facings[axis], 0.5 * (cell.high - cell.low));
-                let along = |other: usize| {
-                    Vec3::AXES[other]
-                        - Vec3::AXES[axis] * facing.normal[other] / facing.normal[axis]
+                let Facing { normal, largest, .. } = cell.facings[axis];
+                let room = cell.room(axis, normal);
+                // Sparse quads are turned and placed at random: in rows they would hide each other.
+                let (normal, scale) = match left > SOLID * room {
+                    true => (normal, OVERLAP),
+                    false => (largest, (left / cell.room(axis, largest)).sqrt().min(1.0)),
                 };
-                let [u, v] = [1, 2].map(|step| (axis + step) % 3).map(|i| along(i) * half[i]);
-                let room = 4.0 * u.cross(v).length();
-                let share = (left / room).min(1.0);
-                let (center, middle) = (facing.center / facing.area, cell.low + half);
-                let to_middle =
-                    [1, 2].map(|step| (axis + step) % 3).map(|i| along(i) * (middle - center)[i]);
-                let scale = if share > SOLID { OVERLAP } else { share.sqrt() };
-                let center = center + scale.min(1.0) * (to_middle[0] + to_middle[1]);
+                let shift =
+                    Vec2::from([(); 2].map(|()| 2.0 * dice.f32() - 1.0)) * (1.0 - scale).max(0.0);
+                let (center, [u, v]) = cell.section(axis, normal);
+                let center = center + shift.x * u + shift.y * v;
                 let corners = [-u - v, u - v, u + v, v - u].map(|offset| center + scale * offset);
-                quads.push((corners, half.dot(facing.normal.normalize().abs()).min(most)));
+                quads.push((
+                    corners,
+                    (0.5 * (cell.high - cell.low).dot(normal.normalize().abs())).min(most),
+                ));
                 left -= room;
                 if left < 0.25 * area {
                     break;
@@ -120,6 +130,27 @@ impl Patches {
         }
         quads.retain(|(corners, _)| corners.iter().all(|corner| corner.is_finite()));
         quads
+    }
+}
+
+impl Cell {
+    /// The centre and the half sides of its section by a plane through the surface that faces `axis`.
+    fn section(&self, axis: usize, normal: Vec3) -> (Vec3, [Vec3; 2]) {
+        let others = [1, 2].map(|step| (axis + step) % 3);
+        let in_plane = |offset: Vec3| {
+            others.map(|other| {
+                (Vec3::AXES[other] - Vec3::AXES[axis] * normal[other] / normal[axis])
+                    * offset[other]
+            })
+        };
+        let mean = self.facings[axis].center / self.facings[axis].area;
+        let [u, v] = in_plane(self.low.midpoint(self.high) - mean);
+        (mean + u + v, in_plane(0.5 * (self.high - self.low)))
+    }
+
+    fn room(&self, axis: usize, normal: Vec3) -> f32 {
+        let (_, [u, v]) = self.section(axis, normal);
+        4.0 * u.cross(v).length()
     }
 }
 

@@ -107,7 +107,8 @@ fn rigging_keeps_its_shade_at_every_level() {
     assert!(levels.len() > 2);
     for (error, triangles) in levels.iter().filter(|(error, _)| *error < 0.2) {
         let share = covered_share(triangles, 0.3);
-        assert!((0.09..0.25).contains(&share), "{share} of 0.16 at an error of {error}");
+        // A flat patch blocks as much as the ropes do over all directions: π/2 as much from above.
+        assert!((0.09..0.28).contains(&share), "{share} of 0.16 at an error of {error}");
     }
 }
 

@@ -59,6 +59,7 @@ impl Rig {
             views: VIEW_COUNT,
             entries: Levels::entries(&settings),
             list_capacity: Some(1),
+            list_budget: None,
             has_perspective: false,
             uses_hardware: false,
             counts_overdraw: false,
@@ -110,6 +111,7 @@ impl Rig {
                 .collect(),
             scale: 1.0,
             finest_exponent: 0,
+            channels: crate::ALL_CHANNELS,
         };
         for (cached, flushed) in self.cached.iter_mut().zip(input.flushed) {
             cached.take_if(|_| flushed);
