@@ -13,10 +13,15 @@ use vsm_scenes::{Shape, Surface};
 
 use crate::{
     host::Host,
-    lab::{Lab, assert_has_shadow, assert_matches, at, cube, ground, sheet, yard},
+    lab::{
+        Lab, assert_has_shadow, assert_matches, assert_matches_but_for, at, cube, ground, sheet,
+        yard,
+    },
 };
 
 const EYE: DVec3 = dvec3(5.0, 7.0, 9.0);
+/// In a corner and on a thin rod, depth does not tell the normal.
+const CREASE_PIXELS: usize = 12;
 
 fn sun() -> Sun {
     Sun::new(dvec3(-0.5, 0.7, -0.4), 0.0).unwrap()
@@ -46,7 +51,7 @@ fn assert_right(host: &mut Host, lab: &mut Lab, lamps: &[Lamp]) {
     for (index, light) in [(None, Lamp::Sun(sun()))].into_iter().chain(lamps) {
         let truth = host.truth(scene, light);
         assert_has_shadow(&truth);
-        assert_matches(&host.read_mask(index), &truth);
+        assert_matches_but_for(CREASE_PIXELS, &host.read_mask(index), &truth);
     }
 }
 

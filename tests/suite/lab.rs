@@ -206,6 +206,12 @@ pub fn assert_has_shadow(truth: &Truth) {
 /// Few wrong pixels in all, and none away from the reference's edges.
 #[track_caller]
 pub fn assert_matches(mask: &Mask, truth: &Truth) {
+    assert_matches_but_for(SILHOUETTE_PIXELS, mask, truth);
+}
+
+/// The same, with so many wrong pixels allowed anywhere.
+#[track_caller]
+pub fn assert_matches_but_for(allowed: usize, mask: &Mask, truth: &Truth) {
     let (width, height) = (i64::from(mask.width()), i64::from(mask.height()));
     let index = |x: i64, y: i64| (y.clamp(0, height - 1) * width + x.clamp(0, width - 1)) as usize;
     let is_stray = |x: i64, y: i64| {
@@ -218,7 +224,7 @@ pub fn assert_matches(mask: &Mask, truth: &Truth) {
     };
     let strays = (0..width * height).filter(|pixel| is_stray(pixel % width, pixel / width)).count();
     let wrong = truth.score(mask).wrong_percent;
-    if strays > SILHOUETTE_PIXELS || wrong > 1.5 {
+    if strays > allowed || wrong > 1.5 {
         panic!(
             "{wrong:.2}% wrong, {strays} pixels far from any edge; see {}",
             save_pair(mask, truth)

@@ -1,7 +1,7 @@
 // Reads a shadow map through its page table, and compares it with a receiver.
 
 import package::geometry::grid::NONE;
-import package::pages::table::{ENTRY_GRANTED, base_of, levels, moving_of, page_at, paging, texel_position, view_for_distance};
+import package::pages::table::{ENTRY_GRANTED, MAX_LEVELS, base_of, levels, moving_of, page_at, paging, texel_position, view_for_distance};
 import package::raster::{
     pool::{key_depth, load_texel, texel_address},
     view::{PAGE_SHIFT, entry_of, in_window},
@@ -62,13 +62,15 @@ fn wanted_view(position: vec3f) -> u32 {
 // Goes up from the wanted level to the first that has the receiver's page.
 fn find_site(receiver: Receiver, wanted: u32) -> Site {
     var site = Site(wanted, vec3f(), receiver.slope, receiver.depth_scale, vec2i(), 0);
-    for (; site.view != NONE; site.view = levels[site.view].coarser) {
+    // Counted, since Mesa's software driver gives a fragment's helper lanes zeros to read.
+    for (var tried = 0u; tried <= MAX_LEVELS && site.view != NONE; tried++) {
         site.position = texel_position(site.view, receiver.position);
         site.page = page_at(site.position.xy);
         site.entry = granted_entry(site.view, site.page);
         if site.entry != 0 {
             break;
         }
+        site.view = levels[site.view].coarser;
     }
     return site;
 }

@@ -103,6 +103,12 @@ impl Patches {
             let mut axes = [0, 1, 2];
             axes.sort_by(|&a, &b| cell.facings[b].area.total_cmp(&cell.facings[a].area));
             let area: f32 = cell.facings.iter().map(|facing| facing.area).sum();
+            // Unless most of the cell is one sheet, each way gets its turn in proportion to its area.
+            let most_facing = cell.facings[axes[0]];
+            if most_facing.area < 0.5 * cell.room(axes[0], most_facing.normal) {
+                let turns = cell.facings.map(|facing| -(1.0 - dice.f32()).ln() / facing.area);
+                axes.sort_by(|&a, &b| turns[a].total_cmp(&turns[b]));
+            }
             // One quad takes all the area that it has room for, and the next what is left.
             let mut left = area;
             for axis in axes.into_iter().filter(|&axis| cell.facings[axis].area > 0.0) {
