@@ -1,6 +1,9 @@
 //! Compute pipelines, bound by the names that their shaders use.
 
-use std::ops::Range;
+use std::{
+    ops::Range,
+    sync::{Arc, LazyLock},
+};
 
 use bytemuck::Pod;
 use glam::{UVec2, UVec3};
@@ -167,34 +170,58 @@ pub(super) fn constants_of<'a>(
     overrides.iter().copied().filter(|(name, _)| program.overrides.contains(name)).collect()
 }
 
+type Compiling = LazyLock<wgpu::ComputePipeline, Box<dyn FnOnce() -> wgpu::ComputePipeline + Send>>;
+
 /// A compute pipeline. A clone shares it, and has a bind group of its own.
 #[derive(Clone)]
 pub struct Kernel {
-    pipeline: wgpu::ComputePipeline,
-    group: BoundGroup,
+    gpu: Gpu,
+    program: Program,
+    pipeline: Arc<Compiling>,
+    group: Option<BoundGroup>,
 }
 
 impl Kernel {
-    /// Compiles a program with one entry point. Of `overrides`, it takes those that it has.
-    pub fn new(gpu: &Gpu, program: &Program, overrides: &[(&str, f64)]) -> Self {
-        let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some(program.name),
-            layout: None,
-            module: &gpu.shader(program),
-            entry_point: None,
-            compilation_options: wgpu::PipelineCompilationOptions {
-                constants: &constants_of(program, overrides),
-                // The kernels write their workgroup memory before they read it.
-                zero_initialize_workgroup_memory: false,
-            },
-            cache: None,
-        });
-        Self { group: BoundGroup::new(gpu, program, pipeline.get_bind_group_layout(0)), pipeline }
+    /// Starts to compile a program with one entry point, side by side with other kernels. Of
+    /// `overrides`, it takes those that it has.
+    pub fn new(gpu: &Gpu, program: &Program, overrides: &[(&'static str, f64)]) -> Self {
+        let (device, program, constants) =
+            (gpu.clone(), *program, constants_of(program, overrides));
+        let compile = move || {
+            device.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(program.name),
+                layout: None,
+                module: &device.shader(&program),
+                entry_point: None,
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    constants: &constants,
+                    // The kernels write their workgroup memory before they read it.
+                    zero_initialize_workgroup_memory: false,
+                },
+                cache: None,
+            })
+        };
+        let pipeline = Arc::new(Compiling::new(Box::new(compile)));
+        let ahead = Arc::downgrade(&pipeline);
+        rayon::spawn(move || _ = ahead.upgrade().inspect(|pipeline| _ = LazyLock::force(pipeline)));
+        Self { gpu: gpu.clone(), program, pipeline, group: None }
     }
 
     pub(super) fn bind(&mut self, pass: &mut wgpu::ComputePass, sets: &[&Bindings]) {
+        let layout = || self.pipeline.get_bind_group_layout(0);
+        let group =
+            self.group.get_or_insert_with(|| BoundGroup::new(&self.gpu, &self.program, layout()));
         pass.set_pipeline(&self.pipeline);
-        pass.set_bind_group(0, self.group.get(sets), &[]);
+        pass.set_bind_group(0, group.get(sets), &[]);
+    }
+}
+
+impl Drop for Kernel {
+    /// A driver must not be left compiling as the program ends.
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            LazyLock::force(&self.pipeline);
+        }
     }
 }
 

@@ -21,7 +21,11 @@ pub(super) struct HardwareRaster {
 }
 
 impl HardwareRaster {
-    pub fn new(gpu: &Gpu, overrides: &[(&str, f64)], bindings: &mut Bindings) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        overrides: &[(&'static str, f64)],
+        bindings: &mut Bindings,
+    ) -> Result<Self> {
         let unwritten = wgpu::ColorTargetState {
             write_mask: wgpu::ColorWrites::empty(),
             ..TARGET_FORMAT.into()

@@ -1,10 +1,10 @@
 //! The work lists between culling and rasterising. They grow to the demand that the GPU reports.
 
 use bytemuck::Pod;
-use glam::IVec2;
+use glam::{IVec2, UVec3};
 use vsm_shaders::{
-    constants::{GRID_WIDTH, GROUP_SIZE, RESERVED_SLOTS, STRIP_NUMBER_BITS, STRIPS_PER_SLOT},
-    types::{LargeDemand, LargeTriangle, Queue, RasterSetup, Visible},
+    constants::{GRID_WIDTH, GROUP_SIZE, STRIP_NUMBER_BITS, STRIPS_PER_SLOT, TIERS},
+    types::{LargeTriangle, Queue, RasterSetup, Visible},
 };
 
 pub use vsm_shaders::types::RasterDemand;
@@ -40,13 +40,15 @@ pub(super) struct WorkLists {
     tiles: List<IVec2>,
     large_triangles: List<LargeTriangle>,
     strips: List<u32>,
+    /// The large triangles that each tier should have room for.
+    tiers: UVec3,
     pub setup: RasterSetup,
 }
 
 impl WorkLists {
     pub fn new(gpu: &Gpu, layout: RasterLayout, bindings: &mut Bindings) -> Result<Self> {
         bindings.create::<RasterSetup>(gpu, "raster_setup", 1)?;
-        bindings.create::<LargeDemand>(gpu, "large_demand", 1)?;
+        bindings.create::<u32>(gpu, "large_demand", TIERS)?;
         let mut queue = |name| {
             let empty = Queue { columns: GRID_WIDTH, rows: 0, layers: 1, demand: 0 };
             bindings.set(name, &gpu.buffer_of(name, &[empty])).buffer(name).clone()
@@ -68,6 +70,7 @@ impl WorkLists {
             tiles: List::new(gpu, "visible_tiles", 1)?,
             large_triangles: List::new(gpu, "large_triangles", fixed)?,
             strips: List::new(gpu, "strips", 1)?,
+            tiers: UVec3::ZERO,
             setup: RasterSetup::default(),
         })
     }
@@ -86,7 +89,11 @@ impl WorkLists {
                 48,
                 (scene.triangles / 32).clamp(1 << 17, 1 << 22).max(per_lamp << 19),
             ),
-            large_triangles: one_in(640, 52_000),
+            large_triangles: [
+                one_in(1000, 1 << 16),
+                one_in(1000, 1 << 16),
+                one_in(8192, 1 << 16) / 2,
+            ],
         }
     }
 
@@ -104,8 +111,14 @@ impl WorkLists {
         let groups_per_view = scene.slots.div_ceil(GROUP_SIZE.pow(1 + u32::from(tests_groups)));
         let culling = u64::from(groups_per_view) * u64::from(self.layout.views);
         Error::check_limit("workgroups to cull the instances", culling, (MAX_GROUPS / 2).into())?;
-        let large =
-            demand.large_triangles.saturating_add(RESERVED_SLOTS.min(demand.large_triangles / 3));
+        // A tier grows before it is full, since demand is heard of some frames late.
+        let needed = UVec3::from(demand.large_triangles).min(UVec3::splat(MAX_LARGE_TRIANGLES));
+        let tiers = UVec3::select(
+            (needed + needed / 16).cmpgt(self.tiers),
+            needed + needed / 4,
+            self.tiers,
+        );
+        self.tiers = tiers.max(expected.large_triangles.into());
         // Each list has so many hundredths of a budget, and the rest is room to spare as they grow.
         let within = |hundredths: u64, item_bytes: usize, count: u32| {
             let most =
@@ -117,7 +130,14 @@ impl WorkLists {
         let groups = within(2, item, demand.groups.max(expected.groups));
         let chunks = within(5, item, demand.chunks.max(expected.chunks));
         let clusters = within(26, item, demand.clusters.max(expected.clusters));
-        let large = within(46, large_item, large.max(expected.large_triangles));
+        let large = within(57, large_item, self.tiers.element_sum());
+        let large = large.min(MAX_LARGE_TRIANGLES).min(List::<LargeTriangle>::max_capacity(gpu));
+        if large > self.large_triangles.capacity() {
+            self.large_triangles = List::new(gpu, "large_triangles", large)?;
+        }
+        let room = u64::from(self.large_triangles.capacity().min(MAX_LARGE_TRIANGLES));
+        let up_to =
+            |items: u32| (room * u64::from(items) / u64::from(self.tiers.element_sum())) as u32;
         let setup = RasterSetup {
             slot_count: scene.slots,
             tests_groups: tests_groups.into(),
@@ -127,11 +147,14 @@ impl WorkLists {
             groups: fit(&mut self.groups, gpu, groups, MAX_GROUPS)?,
             chunks: fit(&mut self.chunks, gpu, chunks, MAX_GROUPS)?,
             clusters: fit(&mut self.clusters, gpu, clusters, MAX_GROUPS)?,
-            large_triangles: fit(&mut self.large_triangles, gpu, large, MAX_LARGE_TRIANGLES)?,
+            tier_starts: [0, self.tiers.x, self.tiers.x + self.tiers.y, self.tiers.element_sum()]
+                .map(up_to)
+                .into(),
+            ..Default::default()
         };
         if setup != self.setup {
             self.setup = setup;
-            let strips = setup.large_triangles * STRIPS_PER_SLOT;
+            let strips = setup.tier_starts.w * STRIPS_PER_SLOT;
             if self.strips.capacity() < strips {
                 self.strips = List::new(gpu, "strips", strips)?;
             }

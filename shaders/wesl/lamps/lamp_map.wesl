@@ -6,7 +6,7 @@
 import package::geometry::grid::NONE;
 import package::lamps::pair::Lighting;
 import package::pages::table::{Ring, exponent_of, paging, view_for_distance};
-import package::shadow::receiver::{GRAZING, Receiver, frame, parallel_receiver, sight_line};
+import package::shadow::receiver::{GRAZING, Receiver, SURFACE_DOUBT, frame, parallel_receiver, pixel_size_at, sight_line};
 
 const CUBE_FACES: u32 = 6;
 // The widest penumbra of a point or spot light, as a tangent.
@@ -69,11 +69,14 @@ fn lamp_view(lighting: Lighting, map: LampMap, doubt: f32) -> u32 {
 fn lamp_receiver(lighting: Lighting, map: LampMap, view: u32) -> Receiver {
     let face = (view - map.first_view) % CUBE_FACES;
     let normal = in_lamp_view(lighting, map, face, lighting.surface.normal);
-    let point = in_lamp_view(lighting, map, face, lighting.surface.position - lighting.lamp.position);
+    var point = in_lamp_view(lighting, map, face, lighting.surface.position - lighting.lamp.position);
     let radius = lighting.lamp.radius;
     if lighting.lamp.range == 0 {
         return parallel_receiver(point, normal, radius, radius * max(map.top - point.z, 0));
     }
+    // The slope goes with one over the lamp's height above the surface. Where that is no more than
+    // the camera's depth may be off by, a surface that seems too low would shadow itself.
+    point += normal * clamp(-0.5 * dot(normal, point), 0, SURFACE_DOUBT * pixel_size_at(lighting.surface.position));
     let position = vec3f(point.xy, 1) / point.z;
     let off_axis = dot(position.xy, position.xy);
     let secant = sqrt(1 + off_axis);

@@ -5,7 +5,7 @@ import package::geometry::{grid::{NONE, rows_after_append}, scene::{CLUSTER_SIZE
 import package::raster::{
     clip::{Polygon, clip_triangle, needs_clipping, project_corner},
     dirty::{dirty_texels, touches_dirty},
-    queues::{RESERVED_SLOTS, STRIPS_PER_SLOT, large_demand, raster_setup, strip_queue},
+    queues::{STRIPS_PER_SLOT, large_demand, raster_setup, strip_queue},
     setup::{
         Planes, blank_triangle, corner_of, error_in, error_step_of, left_to_right, packed_triangle, parallel_planes,
         perspective_planes, twice_area_of, vertices_in,
@@ -26,8 +26,8 @@ override RASTER_LANES: u32;
 const QUIET_COST: f32 = 32;
 const BUSY_COST: f32 = 256;
 const CLUSTERS_PER_COST: f32 = 256;
-// The most that a lane draws by itself while the list of large triangles has its reserve.
-const TOLERABLE_COST: f32 = 1024;
+// The costs at which the second and the third tier of large triangles start.
+const TIER_COSTS = vec2f(1024, 16384);
 // Rows in a strip: in a busy frame, and in a quiet one, where a cut-out's must wait for their alpha.
 const STRIP_ROWS: u32 = 64;
 const QUIET_STRIP_ROWS: u32 = 32;
@@ -145,19 +145,11 @@ fn draw_triangle(blank: Triangle, points: mat3x2f, bounds: Rect, planes: Planes,
     }
 }
 
-// The first of `count` slots, or NONE. The end of the list is reserved for triangles that
-// one lane must not draw: that stalls a GPU, and software drivers break off such long loops.
+// The first of `count` slots, or NONE.
 fn take_slots(count: u32, cost: f32) -> u32 {
-    let reserve = raster_setup.large_triangles - min(raster_setup.large_triangles / 4, RESERVED_SLOTS);
-    var slot = atomicAdd(&large_demand.slots, count);
-    if slot + count <= reserve {
-        return slot;
-    }
-    if cost <= TOLERABLE_COST {
-        return NONE;
-    }
-    slot = reserve + atomicAdd(&large_demand.reserved_slots, count);
-    return select(NONE, slot, slot + count <= raster_setup.large_triangles);
+    let tier = dot(vec2u(vec2f(cost) > TIER_COSTS), vec2u(1));
+    let slot = raster_setup.tier_starts[tier] + atomicAdd(&large_demand[tier], count);
+    return select(NONE, slot, slot + count <= raster_setup.tier_starts[tier + 1]);
 }
 
 // False if the list is full. The caller then draws the triangle itself.
@@ -169,7 +161,7 @@ fn queue_strips(whole: Triangle, cutout: CutoutPlanes, tallest_column: f32, cost
     let quiet_rows = select(QUIET_CUTOUT_ROWS, QUIET_STRIP_ROWS, whole.alpha_map == NONE);
     let down = select(clamp(rows / select(STRIP_ROWS, quiet_rows, own_cost == QUIET_COST), 1, max(STRIP_BUDGET / across, 1)), 1, is_thin);
     let count = across * down;
-    let slot = take_slots((count + STRIPS_PER_SLOT - 1) / STRIPS_PER_SLOT, cost);
+    let slot = take_slots((count + STRIPS_PER_SLOT - 1) / STRIPS_PER_SLOT, min(cost, f32(across * STRIP_WIDTH) * f32(rows)));
     if slot == NONE {
         return false;
     }
@@ -184,7 +176,7 @@ fn queue_strips(whole: Triangle, cutout: CutoutPlanes, tallest_column: f32, cost
     for (var i = 0u; i < count; i++) {
         strips[first + i] = (slot << STRIP_NUMBER_BITS) | i;
     }
-    let grid_rows = rows_after_append(first, count, raster_setup.large_triangles * STRIPS_PER_SLOT, STRIP_GROUP / STRIP_WIDTH);
+    let grid_rows = rows_after_append(first, count, raster_setup.tier_starts.w * STRIPS_PER_SLOT, STRIP_GROUP / STRIP_WIDTH);
     if grid_rows != 0 {
         atomicMax(&strip_queue.rows, grid_rows);
     }

@@ -7,13 +7,11 @@ const SPILL_VIEWS: u32 = 64;
 
 // A large triangle takes a slot for so many of its strips, so the strips of those that got slots fit.
 const STRIPS_PER_SLOT: u32 = 8;
-// The slots kept for the largest triangles, or a quarter of the list if that is less.
-const RESERVED_SLOTS: u32 = 16384;
-
-struct LargeDemand {
-    slots: atomic<u32>,
-    reserved_slots: atomic<u32>,
-}
+// Large triangles have a stretch of their list for each tier of size, so that many middling ones
+// cannot crowd out the huge. A triangle that finds no room is drawn by one lane, which costs little
+// in the first tier, stalls a GPU in the second, and in the third is more than Mesa's software
+// driver lets a loop do.
+const TIERS: u32 = 3;
 
 struct RasterSetup {
     slot_count: u32,
@@ -26,7 +24,8 @@ struct RasterSetup {
     groups: u32,
     chunks: u32,
     clusters: u32,
-    large_triangles: u32,
+    // Where each tier of the large triangles starts, and where the last ends.
+    tier_starts: vec4u,
 }
 
 // A slot, a chunk or a cluster is numbered in this many bits.
@@ -66,7 +65,7 @@ var<storage, read_write> chunk_queue: Queue;
 var<storage, read_write> cluster_queue: Queue;
 var<storage, read_write> strip_queue: Queue;
 var<storage, read_write> spill_queue: Queue;
-var<storage, read_write> large_demand: LargeDemand;
+var<storage, read_write> large_demand: array<atomic<u32>, TIERS>;
 
 // A culling list is full. Has `spill` draw the frame without lists, so that no caster is lost.
 fn request_spill() {

@@ -5,7 +5,7 @@ import package::geometry::grid::{GRID_WIDTH, grid_rows};
 import package::raster::{
     clear::clears_per_page,
     dirty::{DirtyPage, DirtyTotals, pyramid_word},
-    queues::{SPILL_VIEWS, chunk_queue, cluster_queue, group_queue, large_demand, raster_setup, spill_queue, strip_queue},
+    queues::{SPILL_VIEWS, TIERS, chunk_queue, cluster_queue, group_queue, large_demand, raster_setup, spill_queue, strip_queue},
     view::{entry_in, id_entry, id_page, id_view, is_perspective, views},
 };
 
@@ -96,7 +96,7 @@ struct RasterDemand {
     groups: u32,
     chunks: u32,
     clusters: u32,
-    large_triangles: u32,
+    large_triangles: array<u32, TIERS>,
 }
 
 // The demand of the last frame drawn. Holds until `end_schedule`.
@@ -105,7 +105,7 @@ fn raster_demand() -> RasterDemand {
         atomicLoad(&group_queue.demand),
         atomicLoad(&chunk_queue.demand),
         atomicLoad(&cluster_queue.demand),
-        atomicLoad(&large_demand.slots),
+        array(atomicLoad(&large_demand[0]), atomicLoad(&large_demand[1]), atomicLoad(&large_demand[2])),
     );
 }
 
@@ -125,7 +125,8 @@ fn end_schedule() -> u32 {
     atomicStore(&strip_queue.demand, 0);
     atomicStore(&spill_queue.rows, 0);
     spill_queue.layers = min(view_count, SPILL_VIEWS) * raster_setup.spill_shares;
-    atomicStore(&large_demand.slots, 0);
-    atomicStore(&large_demand.reserved_slots, 0);
+    for (var tier = 0u; tier < TIERS; tier++) {
+        atomicStore(&large_demand[tier], 0);
+    }
     return pages;
 }

@@ -1,10 +1,7 @@
 // A shadow ray from a surface that the camera sees.
 
 import package::rays::traverse::{Ray, is_blocked};
-import package::shadow::receiver::{GRAZING, pixel_size_at};
-
-// How far the camera's depth may be off the true surface, in pixels. Its rasteriser snaps vertices.
-const SURFACE_DOUBT: f32 = 0.01;
+import package::shadow::receiver::{GRAZING, SURFACE_DOUBT, pixel_size_at};
 
 // All in world axes, from the camera. The direction's length is about one.
 fn is_clear(position: vec3f, normal: vec3f, direction: vec3f, end: f32, channels: u32) -> bool {

@@ -35,6 +35,9 @@ const SKY: f32 = 0;
 // Kernels with a lane for each pixel work in squares of this size.
 const PIXEL_GROUP: u32 = 16;
 
+// How far the camera's depth may be off the true surface, in pixels. Its rasteriser snaps vertices.
+const SURFACE_DOUBT: f32 = 0.01;
+
 // The cosine under which a receiver's slope stops growing.
 const GRAZING: f32 = 1e-6;
 
