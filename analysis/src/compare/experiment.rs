@@ -79,6 +79,8 @@ pub struct Case {
     pub(super) scene: PathBuf,
     pub(super) settings: Settings,
     pub(super) entries: Vec<Entry>,
+    /// Whether the user named no method.
+    pub(super) has_usual_methods: bool,
 }
 
 pub(super) struct Entry {
@@ -202,6 +204,7 @@ impl Experiment {
                             scene: scene.clone(),
                             settings,
                             entries: vec![entry],
+                            has_usual_methods: self.methods.is_empty(),
                         });
                     }
                 }

@@ -17,6 +17,9 @@ use crate::{
     reference::{SurfacePoint, Tracer, Visibility},
 };
 
+/// Past this, planar shadows would make a comparison take hours.
+const MOST_PLANAR_TRIANGLES: u64 = 100_000_000;
+
 /// A motion is traced in this many pairs of frames that follow each other.
 const TRACED_PAIRS: u64 = 4;
 
@@ -117,6 +120,12 @@ pub fn measure(
     let mut outcomes = Vec::new();
     for (entry, given) in case.entries.iter().zip(given) {
         report(Progress::Step(&format!("{}: {}", case.label, entry.label)));
+        let is_vast = trial.session.stage.world.scene.size().triangles > MOST_PLANAR_TRIANGLES;
+        if is_vast && case.has_usual_methods && entry.settings.method.source == Source::Planar {
+            let cause = "`planar` is left out unless named, since it would draw every triangle in each frame";
+            report(Progress::Warning(&format!("{}: {cause}", case.label)));
+            continue;
+        }
         let outcome = trial.enter(entry, given, &view).with_context(|| entry.label.clone())?;
         report(Progress::Done(&outcome));
         outcomes.push(outcome);

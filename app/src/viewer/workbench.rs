@@ -148,7 +148,7 @@ impl Workbench {
             self.session.stage.pose(&setup.scene, &setup.playback)?;
         }
         if settings.camera != old.camera {
-            self.shot.camera = shot.camera;
+            (self.shot.camera, self.shot.camera_mode) = (shot.camera, shot.camera_mode);
             self.navigator.refocus(&setup, &shot.camera);
         }
         if settings.sun != old.sun || settings.lights != old.lights {
@@ -157,6 +157,9 @@ impl Workbench {
         (self.shot.shadow_tint, self.timeline.time, self.notice) =
             (shot.shadow_tint, settings.time, None);
         (self.shot.light, self.session.setup) = (shot.light, setup);
+        if settings.city != old.city && self.session.setup.scene.name == "city" {
+            self.open("city".as_ref());
+        }
         Ok(())
     }
 

@@ -82,13 +82,13 @@ impl WorkLists {
         let one_in = |share: u64, most: u64| (texels / share).min(most).max(1 << 14) as u32;
         let (slots, per_lamp) = (u64::from(scene.slots), u64::from(self.layout.has_perspective));
         let chunks = (4 * slots + scene.triangles / 1024).max(per_lamp << 18);
+        // However small the image, a few coarse pages may hold most of the instances.
+        let far_clusters = (slots * 2 / 3 + slots * (texels >> 25)).min(1 << 22) as u32;
+        let clusters = (scene.triangles / 32).clamp(1 << 17, 1 << 22).max(per_lamp << 19);
         RasterDemand {
             groups: one_in(256, (4 + 64 * per_lamp) * slots / u64::from(GROUP_SIZE)),
             chunks: one_in(256, chunks),
-            clusters: one_in(
-                48,
-                (scene.triangles / 32).clamp(1 << 17, 1 << 22).max(per_lamp << 19),
-            ),
+            clusters: one_in(48, clusters).max(far_clusters),
             large_triangles: [
                 one_in(1000, 1 << 16),
                 one_in(1000, 1 << 16),

@@ -25,7 +25,8 @@ override RASTER_LANES: u32;
 // time and memory. Who draws a texel does not change it.
 const QUIET_COST: f32 = 32;
 const BUSY_COST: f32 = 256;
-const CLUSTERS_PER_COST: f32 = 256;
+// The one turns into the other between these numbers of clusters.
+const BUSY_CLUSTERS = vec2f(32768, 65536);
 // The costs at which the second and the third tier of large triangles start.
 const TIER_COSTS = vec2f(1024, 16384);
 // Rows in a strip: in a busy frame, and in a quiet one, where a cut-out's must wait for their alpha.
@@ -49,7 +50,8 @@ fn draw_cluster(placement: Placement, view: u32, number: u32, lane: u32, cluster
     for (var first = 0u; first < CLUSTER_SIZE; first += RASTER_LANES) {
         corners[first + lane] = corner_of(cluster, min(first + lane, (cluster.counts & 0xffff) - 1), rows);
     }
-    own_cost = clamp(f32(clusters_in_frame) / CLUSTERS_PER_COST, QUIET_COST, BUSY_COST);
+    let busyness = saturate((f32(clusters_in_frame) - BUSY_CLUSTERS.x) / (BUSY_CLUSTERS.y - BUSY_CLUSTERS.x));
+    own_cost = QUIET_COST + busyness * (BUSY_COST - QUIET_COST);
     let error_step = error_step_of(cluster, rows);
     workgroupBarrier();
     for (var triangle = lane; triangle < count; triangle += RASTER_LANES) {
