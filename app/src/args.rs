@@ -175,6 +175,9 @@ pub struct BenchArgs {
     /// Frames to time in each run [default: all of a path, else 300, or 12 on a software driver]
     #[arg(long, value_name = "N", value_parser = frame_count)]
     pub frames: Option<u64>,
+    /// Leave out the second pass that times each stage
+    #[arg(long)]
+    pub no_stages: bool,
     #[command(flatten)]
     pub common: Common,
 }

@@ -90,6 +90,30 @@ fn more_edits_than_are_told_one_by_one_leave_nothing_stale() {
 }
 
 #[test]
+fn rays_follow_thousands_of_movers_by_small_steps_and_large() {
+    let mut lab = Lab::with(ground(40.0), &["method=rays"]);
+    let mesh =
+        lab.session.stage.world.add_surface(&crate::lab::sheet([0.0; 3], 1.0, 1.0).into()).unwrap();
+    let place = |index: usize, step: f64| {
+        at(40.0 * (index % 70) as f64 + step, 2.0, -40.0 * (index / 70) as f64)
+    };
+    let movers: Vec<_> = (0..4900)
+        .map(|index| lab.scene().add_instance(Instance::new(mesh, place(index, 0.0))).unwrap())
+        .collect();
+    for step in [0.0, 0.01, 0.2, 2.0] {
+        for (index, &id) in movers.iter().enumerate() {
+            lab.edit(id, |instance| instance.world_from_mesh = place(index, step));
+        }
+        let truth = lab.truth();
+        assert!(
+            crate::lab::shadowed_share(&truth) > 0.004
+                && truth.score(&lab.mask()).wrong_percent < 0.05,
+            "{step}"
+        );
+    }
+}
+
+#[test]
 fn the_cameras_rays_see_what_its_rasteriser_does() {
     let mut lab = built_in("fair", 1, &["size=192,108"]);
     let bystander = lab.add(

@@ -111,7 +111,8 @@ impl WorkLists {
         let groups_per_view = scene.slots.div_ceil(GROUP_SIZE.pow(1 + u32::from(tests_groups)));
         let culling = u64::from(groups_per_view) * u64::from(self.layout.views);
         Error::check_limit("workgroups to cull the instances", culling, (MAX_GROUPS / 2).into())?;
-        // A tier grows before it is full, since demand is heard of some frames late.
+        // A list grows before it is full, since demand is heard of some frames late.
+        let ahead = |demand: u32| demand.saturating_add(demand / 8);
         let needed = UVec3::from(demand.large_triangles).min(UVec3::splat(MAX_LARGE_TRIANGLES));
         let tiers = UVec3::select(
             (needed + needed / 16).cmpgt(self.tiers),
@@ -127,9 +128,9 @@ impl WorkLists {
         };
         let (item, large_item) =
             (size_of::<Visible>(), size_of::<LargeTriangle>() + 4 * STRIPS_PER_SLOT as usize);
-        let groups = within(2, item, demand.groups.max(expected.groups));
-        let chunks = within(5, item, demand.chunks.max(expected.chunks));
-        let clusters = within(26, item, demand.clusters.max(expected.clusters));
+        let groups = within(2, item, ahead(demand.groups).max(expected.groups));
+        let chunks = within(5, item, ahead(demand.chunks).max(expected.chunks));
+        let clusters = within(26, item, ahead(demand.clusters).max(expected.clusters));
         let large = within(57, large_item, self.tiers.element_sum());
         let large = large.min(MAX_LARGE_TRIANGLES).min(List::<LargeTriangle>::max_capacity(gpu));
         if large > self.large_triangles.capacity() {

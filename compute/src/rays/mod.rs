@@ -28,6 +28,10 @@ const PADDING: f64 = 1e-6;
 /// With more instances than this, the time to build their hierarchy counts for more than its quality.
 const MANY_INSTANCES: usize = 1 << 16;
 
+/// With more movers than this, each gets room to move by this share of its size before a rebuild.
+const MANY_MOVERS: usize = 1 << 12;
+const ROOM: f32 = 0.08;
+
 /// What rays are traced for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RayKind {
@@ -42,6 +46,8 @@ pub enum RayKind {
 struct TopLevel {
     nodes: Range<u32>,
     instances: Range<u32>,
+    /// For many movers: the roomy boxes that it was built from, and the order of its leaves.
+    roomy: Option<(Vec<Aabb>, Vec<u32>)>,
 }
 
 impl TopLevel {
@@ -132,9 +138,6 @@ impl RayScene {
     }
 
     fn rebuild(&mut self, level: usize, casters: Vec<(&Instance, &SceneMesh)>) -> Result<()> {
-        let old = std::mem::take(&mut self.levels[level]);
-        self.nodes.free(old.nodes);
-        self.instances.free(old.instances);
         self.meshes.add_missing(&casters, &mut self.nodes)?;
 
         let (roots, from_anchor) = (self.meshes.roots(), DAffine3::from_translation(-self.anchor));
@@ -147,7 +150,31 @@ impl RayScene {
             );
             Some((padded, ray_instance(instance, mesh, roots(instance.mesh))?))
         };
-        let (boxes, instances): (Vec<_>, Vec<_>) = casters.par_iter().filter_map(place).unzip();
+        let (mut boxes, instances): (Vec<_>, Vec<_>) = casters.par_iter().filter_map(place).unzip();
+        let leaves = |order: &[u32]| -> Vec<_> {
+            order.par_iter().map(|&index| instances[index as usize]).collect()
+        };
+        let holds = |roomy: &[Aabb]| {
+            let is_inside = |(own, roomy): (&Aabb, &Aabb)| {
+                own.min.cmpge(roomy.min).all() && own.max.cmple(roomy.max).all()
+            };
+            roomy.len() == boxes.len() && boxes.iter().zip(roomy).all(is_inside)
+        };
+        if let Some((_, order)) =
+            self.levels[level].roomy.as_ref().filter(|(roomy, _)| holds(roomy))
+        {
+            self.instances.write(&self.gpu, self.levels[level].instances.start, &leaves(order));
+            return Ok(());
+        }
+
+        let old = std::mem::take(&mut self.levels[level]);
+        self.nodes.free(old.nodes);
+        self.instances.free(old.instances);
+        let is_roomy = level == 1 && boxes.len() > MANY_MOVERS;
+        for bounds in boxes.iter_mut().filter(|_| is_roomy) {
+            let room = ROOM * bounds.diagonal().length();
+            *bounds = Aabb::new(bounds.min - room, bounds.max + room);
+        }
         if boxes.is_empty() {
             return Ok(());
         }
@@ -165,11 +192,11 @@ impl RayScene {
         let depth =
             tree::depths(&bvh).into_iter().max().unwrap_or(0) + self.meshes.greatest_depth() + 2;
         Error::check_limit("levels of the hierarchy for rays", depth.into(), RAY_STACK.into())?;
-        let leaves: Vec<_> =
-            bvh.primitive_indices.iter().map(|&index| instances[index as usize]).collect();
-        self.levels[level].instances = self.instances.insert(&self.gpu, &leaves)?;
+        self.levels[level].instances =
+            self.instances.insert(&self.gpu, &leaves(&bvh.primitive_indices))?;
         self.levels[level].nodes =
             tree::upload(&self.gpu, &mut self.nodes, &bvh, self.levels[level].instances.start)?;
+        self.levels[level].roomy = is_roomy.then_some((boxes, bvh.primitive_indices));
         Ok(())
     }
 

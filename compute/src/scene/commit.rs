@@ -51,6 +51,9 @@ impl Scene {
 
     /// Instances that come together get slots in order of place, so that a group's box is tight.
     fn give_slots(&mut self) -> Result<()> {
+        if !self.has_new_instances {
+            return Ok(());
+        }
         let unslotted = |&id: &InstanceId| {
             let Placed { instance, slot: None, .. } = self.instances.get(id)? else { return None };
             let center = self.meshes[instance.mesh].bounds.or_unit().center();
@@ -61,6 +64,7 @@ impl Scene {
         for ((_, id), slot) in new.iter().zip(self.uploads.take_slots(new.len())?) {
             self.instances[*id].slot = Some(slot);
         }
+        self.has_new_instances = false;
         Ok(())
     }
 
@@ -103,6 +107,9 @@ impl Scene {
 
     /// Lists the movers that have no new placement, and makes those that have rested static.
     fn gather_movers(&mut self, batch: &mut Batch) {
+        if batch.placed_movers() == self.movers.len() {
+            return;
+        }
         let now = self.changes.commit();
         let mut rested = Vec::new();
         self.movers.retain(|&id| {

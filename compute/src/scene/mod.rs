@@ -144,6 +144,7 @@ pub struct Scene {
     meshes: SlotMap<MeshId, SceneMesh>,
     instances: SlotMap<InstanceId, Placed>,
     edited: Vec<InstanceId>,
+    has_new_instances: bool,
     removed: Vec<Placed>,
     posed: HashSet<MeshId>,
     movers: HashSet<InstanceId>,
@@ -169,6 +170,7 @@ impl Scene {
             meshes: SlotMap::default(),
             instances: SlotMap::default(),
             edited: Vec::new(),
+            has_new_instances: false,
             removed: Vec::new(),
             posed: HashSet::new(),
             movers: HashSet::new(),
@@ -250,6 +252,7 @@ impl Scene {
         self.meshes[instance.mesh].instances.insert(id);
         self.triangles += self.meshes[instance.mesh].triangles();
         self.edited.push(id);
+        self.has_new_instances = true;
         Ok(id)
     }
 

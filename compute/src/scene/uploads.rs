@@ -72,6 +72,10 @@ impl Batch {
         self.changes_static |= is_static(new) || old.is_some_and(is_static);
     }
 
+    pub fn placed_movers(&self) -> usize {
+        self.placed[1].0.len()
+    }
+
     pub fn keep_mover(&mut self, slot: u32, is_posed: bool) {
         self.kept_movers.push(slot);
         self.stale.extend(is_posed.then_some(slot / GROUP_SIZE * 2 + 1));
@@ -138,6 +142,7 @@ pub(super) struct Uploads {
     free_slots: Vec<u32>,
     /// Kept until the scene is large enough for its groups to be used.
     stale: Vec<u32>,
+    is_stale: Vec<bool>,
     counts: (wgpu::Buffer, CommitCounts),
     posing: Posing,
     listed_slots: List<u32>,
@@ -160,6 +165,7 @@ impl Uploads {
             group_boxes: Arena::new(gpu, "group_boxes")?,
             free_slots: Vec::new(),
             stale: Vec::new(),
+            is_stale: Vec::new(),
             counts: (gpu.buffer::<CommitCounts>("commit_counts", 1)?, CommitCounts::default()),
             posing: Posing::default(),
             listed_slots: List::new(gpu, "listed_slots", 1)?,
@@ -209,17 +215,17 @@ impl Uploads {
         changes: &mut Changes,
         bindings: &mut Bindings,
     ) -> Result<()> {
-        let [(mut slots, mut placements), movers] = batch.placed;
+        let [(mut slots, resting), (moved_slots, moved)] = batch.placed;
         let untold = if slots.len() > MOST_TOLD { slots.len() } else { 0 };
-        slots.extend(movers.0.into_iter().chain(batch.kept_movers));
-        placements.extend(movers.1);
-        self.stale.extend(batch.stale);
-        self.stale.sort_unstable();
-        self.stale.dedup();
+        slots.extend(moved_slots.into_iter().chain(batch.kept_movers));
+        self.is_stale.resize(self.group_boxes.extent() as usize, false);
+        let is_new = |&number: &u32| !std::mem::replace(&mut self.is_stale[number as usize], true);
+        self.stale.extend(batch.stale.into_iter().filter(is_new));
         let stale = match self.has_groups() {
             true => std::mem::take(&mut self.stale),
             false => Vec::new(),
         };
+        stale.iter().for_each(|&number| self.is_stale[number as usize] = false);
         let told = 2 * (slots.len() - untold);
         changes.boxes = (told + batch.regions.len()) as u32;
         if batch.changes_static {
@@ -233,7 +239,7 @@ impl Uploads {
             commit: changes.commit() as u32,
             slot_count: self.slot_count(),
             listed: slots.len() as u32,
-            placed: placements.len() as u32,
+            placed: (resting.len() + moved.len()) as u32,
             untold: untold as u32,
             deform_jobs: self.posing.jobs.len() as u32,
             stale_groups: stale.len() as u32,
@@ -244,7 +250,9 @@ impl Uploads {
         self.changes.reserve(gpu, changes.boxes)?;
         uploader.write_at(encoder, self.changes.buffer(), told, &batch.regions);
         self.listed_slots.write(gpu, uploader, encoder, &slots)?;
-        self.new_placements.write(gpu, uploader, encoder, &placements)?;
+        self.new_placements.reserve(gpu, self.counts.1.placed)?;
+        uploader.write(encoder, self.new_placements.buffer(), &resting);
+        uploader.write_at(encoder, self.new_placements.buffer(), resting.len(), &moved);
         self.stale_groups.write(gpu, uploader, encoder, &stale)?;
         let has_work = !(slots.is_empty() && self.posing.jobs.is_empty());
         self.upload_posing(recorder, bindings, has_work)?;

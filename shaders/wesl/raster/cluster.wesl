@@ -26,7 +26,7 @@ override RASTER_LANES: u32;
 const QUIET_COST: f32 = 32;
 const BUSY_COST: f32 = 256;
 // The one turns into the other between these numbers of clusters.
-const BUSY_CLUSTERS = vec2f(32768, 65536);
+const BUSY_CLUSTERS = vec2f(32768, 49152);
 // The costs at which the second and the third tier of large triangles start.
 const TIER_COSTS = vec2f(1024, 16384);
 // Rows in a strip: in a busy frame, and in a quiet one, where a cut-out's must wait for their alpha.
