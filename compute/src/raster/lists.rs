@@ -89,11 +89,11 @@ impl WorkLists {
             groups: one_in(256, (4 + 64 * per_lamp) * slots / u64::from(GROUP_SIZE)),
             chunks: one_in(256, chunks),
             clusters: one_in(48, clusters).max(far_clusters),
-            large_triangles: [
-                one_in(1000, 1 << 16),
-                one_in(1000, 1 << 16),
-                one_in(8192, 1 << 16) / 2,
-            ],
+            // A GPU only loses time when the last tier is full. A software driver can lose a triangle.
+            large_triangles: match self.gpu.is_software() {
+                true => [1 << 13, 1 << 13, one_in(512, 1 << 18).max(1 << 15)],
+                false => [one_in(1000, 1 << 16), one_in(1000, 1 << 16), one_in(8192, 1 << 16) / 2],
+            },
         }
     }
 

@@ -61,6 +61,7 @@ impl RasterLayout {
             ("BINS_INTO_TILES", self.uses_hardware.into()),
             ("COUNTS_OVERDRAW", self.counts_overdraw.into()),
             ("DETAIL_ERROR", self.shortcuts.detail_error.into()),
+            ("IS_SOFTWARE", gpu.is_software().into()),
             ("RASTER_LANES", if gpu.is_software() { 16.0 } else { 64.0 }),
             ("TEAM_SIZE", widest.min(1024).into()),
         ];

@@ -29,6 +29,10 @@ const BUSY_COST: f32 = 256;
 const BUSY_CLUSTERS = vec2f(32768, 49152);
 // The costs at which the second and the third tier of large triangles start.
 const TIER_COSTS = vec2f(1024, 16384);
+// A software driver's lane has eight triangles, and 65,535 loop steps for all of them. Only the
+// third tier is then too much for it, and whole columns keep that tier short.
+const SOFTWARE_TIER_COSTS = vec2f(1024, 3072);
+override IS_SOFTWARE: bool;
 // Rows in a strip: in a busy frame, and in a quiet one, where a cut-out's must wait for their alpha.
 const STRIP_ROWS: u32 = 64;
 const QUIET_STRIP_ROWS: u32 = 32;
@@ -149,7 +153,7 @@ fn draw_triangle(blank: Triangle, points: mat3x2f, bounds: Rect, planes: Planes,
 
 // The first of `count` slots, or NONE.
 fn take_slots(count: u32, cost: f32) -> u32 {
-    let tier = dot(vec2u(vec2f(cost) > TIER_COSTS), vec2u(1));
+    let tier = dot(vec2u(vec2f(cost) > select(TIER_COSTS, SOFTWARE_TIER_COSTS, IS_SOFTWARE)), vec2u(1));
     let slot = raster_setup.tier_starts[tier] + atomicAdd(&large_demand[tier], count);
     return select(NONE, slot, slot + count <= raster_setup.tier_starts[tier + 1]);
 }
@@ -161,7 +165,7 @@ fn queue_strips(whole: Triangle, cutout: CutoutPlanes, tallest_column: f32, cost
     let rows = u32(min(tallest_column + 2, f32(whole.bounds.high.y - whole.bounds.low.y + 1))) + STRIP_WIDTH;
     let is_thin = tallest_column < f32(STRIP_WIDTH);
     let quiet_rows = select(QUIET_CUTOUT_ROWS, QUIET_STRIP_ROWS, whole.alpha_map == NONE);
-    let down = select(clamp(rows / select(STRIP_ROWS, quiet_rows, own_cost == QUIET_COST), 1, max(STRIP_BUDGET / across, 1)), 1, is_thin);
+    let down = select(clamp(rows / select(STRIP_ROWS, quiet_rows, own_cost == QUIET_COST), 1, max(STRIP_BUDGET / across, 1)), 1, is_thin || IS_SOFTWARE);
     let count = across * down;
     let slot = take_slots((count + STRIPS_PER_SLOT - 1) / STRIPS_PER_SLOT, min(cost, f32(across * STRIP_WIDTH) * f32(rows)));
     if slot == NONE {
