@@ -101,8 +101,24 @@ impl<T: Pod> List<T> {
         encoder: &mut wgpu::CommandEncoder,
         values: &[T],
     ) -> Result<()> {
-        self.reserve(gpu, u32::try_from(values.len()).unwrap_or(u32::MAX))?;
-        uploader.write(encoder, &self.buffer, values);
+        self.write_joined(gpu, uploader, encoder, &[values])
+    }
+
+    /// Replaces the content with several parts, one after another.
+    pub fn write_joined(
+        &mut self,
+        gpu: &Gpu,
+        uploader: &mut Uploader,
+        encoder: &mut wgpu::CommandEncoder,
+        parts: &[&[T]],
+    ) -> Result<()> {
+        let count: usize = parts.iter().map(|part| part.len()).sum();
+        self.reserve(gpu, count.try_into().unwrap_or(u32::MAX))?;
+        let mut first = 0;
+        for part in parts {
+            uploader.write_at(encoder, &self.buffer, first, part);
+            first += part.len();
+        }
         Ok(())
     }
 }

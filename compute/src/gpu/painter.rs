@@ -18,17 +18,19 @@ pub struct PaintState<'a> {
     pub depth_stencil: Option<wgpu::DepthStencilState>,
 }
 
-impl Gpu {
+/// A render pipeline whose resources are bound by name. A clone has a bind group of its own.
+#[derive(Clone)]
+pub struct Painter {
+    pipeline: wgpu::RenderPipeline,
+    group: BoundGroup,
+}
+
+impl Painter {
     /// Compiles a program with a vertex and a fragment stage, for two-sided triangles.
-    pub fn render_pipeline(
-        &self,
-        program: &Program,
-        overrides: &[(&str, f64)],
-        state: PaintState,
-    ) -> wgpu::RenderPipeline {
-        let (module, constants) = (&self.shader(program), &constants_of(program, overrides));
+    pub fn new(gpu: &Gpu, program: &Program, overrides: &[(&str, f64)], state: PaintState) -> Self {
+        let (module, constants) = (&gpu.shader(program), &constants_of(program, overrides));
         let options = || wgpu::PipelineCompilationOptions { constants, ..Default::default() };
-        self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        let pipeline = gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(program.name),
             layout: None,
             vertex: wgpu::VertexState {
@@ -48,21 +50,7 @@ impl Gpu {
             multisample: Default::default(),
             multiview_mask: None,
             cache: None,
-        })
-    }
-}
-
-/// A render pipeline whose resources are bound by name. A clone has a bind group of its own.
-#[derive(Clone)]
-pub struct Painter {
-    pipeline: wgpu::RenderPipeline,
-    group: BoundGroup,
-}
-
-impl Painter {
-    /// As [`Gpu::render_pipeline`].
-    pub fn new(gpu: &Gpu, program: &Program, overrides: &[(&str, f64)], state: PaintState) -> Self {
-        let pipeline = gpu.render_pipeline(program, overrides, state);
+        });
         Self { group: BoundGroup::new(gpu, program, pipeline.get_bind_group_layout(0)), pipeline }
     }
 

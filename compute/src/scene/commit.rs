@@ -8,7 +8,7 @@ use vsm_shaders::{
 
 use super::{
     Instance, InstanceId, Placed, Scene, SceneMesh,
-    uploads::{Batch, VACANT, is_moving},
+    batch::{VACANT, is_moving},
 };
 use crate::{
     Result,
@@ -26,13 +26,13 @@ impl Scene {
         let _zone = tracy::zone("commit");
         self.give_slots()?;
         self.changes.begin_commit();
-        let mut batch = Batch::default();
-        self.gather_edits(&mut batch);
-        self.gather_movers(&mut batch);
+        self.uploads.posing.clear();
+        self.gather_edits();
+        self.gather_movers();
         self.refresh_bounds();
         self.store.bind(&mut self.bindings);
         self.store.forget_removed();
-        self.uploads.record(recorder, batch, &mut self.changes, &mut self.bindings)
+        self.uploads.record(recorder, &mut self.changes, &mut self.bindings)
     }
 
     /// Records the last commit's posing of meshes again, for work that is submitted ahead of it.
@@ -68,7 +68,7 @@ impl Scene {
         Ok(())
     }
 
-    fn gather_edits(&mut self, batch: &mut Batch) {
+    fn gather_edits(&mut self) {
         let now = self.changes.commit();
         if self.has_edits() {
             self.changes.note_change();
@@ -76,13 +76,13 @@ impl Scene {
         self.loosening_edits += self.removed.len();
         for placed in self.removed.drain(..) {
             if let Some(slot) = placed.slot {
-                batch.place(slot, placed.drawn, VACANT);
+                self.uploads.batch.place(slot, placed.drawn, VACANT);
                 self.uploads.return_slot(slot);
             }
         }
         for id in self.posed.drain() {
             let mesh = &mut self.meshes[id];
-            batch.deform(mesh, now);
+            self.uploads.posing.add(mesh, now);
             let region = mesh.host.take().and_then(|host| host.changed);
             mesh.committed_bounds = mesh.bounds;
             for &id in &mesh.instances {
@@ -91,7 +91,7 @@ impl Scene {
                     placed.drawn.zip(placed.slot).filter(|_| placed.casts_now())
                 {
                     match region {
-                        Some(region) => batch.change_region(slot, drawn, region),
+                        Some(region) => self.uploads.batch.change_region(slot, drawn, region),
                         None => placed.last_moved = now,
                     }
                 }
@@ -101,13 +101,13 @@ impl Scene {
             }
         }
         for id in std::mem::take(&mut self.edited) {
-            self.place(id, batch);
+            self.place(id);
         }
     }
 
     /// Lists the movers that have no new placement, and makes those that have rested static.
-    fn gather_movers(&mut self, batch: &mut Batch) {
-        if batch.placed_movers() == self.movers.len() {
+    fn gather_movers(&mut self) {
+        if self.uploads.batch.moving.slots.len() == self.movers.len() {
             return;
         }
         let now = self.changes.commit();
@@ -122,18 +122,18 @@ impl Scene {
                 return false;
             }
             if placed.last_placed != now {
-                batch.keep_mover(slot, placed.last_moved == now);
+                self.uploads.batch.keep_mover(slot, placed.last_moved == now);
             }
             true
         });
         for id in rested {
             self.changes.note_change();
-            self.place(id, batch);
+            self.place(id);
         }
     }
 
     /// Replaces what the GPU has of an instance with its present state.
-    fn place(&mut self, id: InstanceId, batch: &mut Batch) {
+    fn place(&mut self, id: InstanceId) {
         let now = self.changes.commit();
         let Some(placed @ &mut Placed { instance, slot: Some(slot), .. }) =
             self.instances.get_mut(id)
@@ -167,7 +167,7 @@ impl Scene {
             }
         }
         if placed.drawn != Some(placement) {
-            batch.place(slot, placed.drawn.replace(placement), placement);
+            self.uploads.batch.place(slot, placed.drawn.replace(placement), placement);
             placed.last_placed = now;
         }
     }

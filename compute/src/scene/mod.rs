@@ -1,8 +1,10 @@
 //! A scene that changes: meshes, their instances, and what each frame's edits touched.
 
+mod batch;
 mod changes;
 mod commit;
 mod host;
+mod posing;
 mod store;
 mod uploads;
 
@@ -17,8 +19,9 @@ use slotmap::{SlotMap, new_key_type};
 use vsm_shaders::types::Placement;
 
 use self::{
+    batch::{VACANT, is_moving},
     store::{MeshStore, StoredMesh},
-    uploads::{Uploads, VACANT, is_moving},
+    uploads::Uploads,
 };
 use crate::{
     Error, Result,
