@@ -1,11 +1,10 @@
 //! The command line.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 use vsm_analysis::{
-    Setup,
     methods::Method,
     motion::Motion,
     settings::{Layers, Settings},
@@ -271,15 +270,6 @@ impl Common {
         let settings = self.base()?.under(&self.overrides()?).finish()?;
         Ok(Settings { method: method.unwrap_or(settings.method), ..settings })
     }
-}
-
-/// Opens a scene, and prints its warnings.
-pub fn open(scene: &Path, settings: Settings) -> Result<Setup> {
-    let loaded = vsm_scenes::open_with(scene, settings.city)?;
-    for warning in &loaded.warnings {
-        crate::report("warning", &format!("{}: {warning}", scene.display()));
-    }
-    Setup::new(loaded, settings)
 }
 
 fn numbers<T: std::str::FromStr, const N: usize>(

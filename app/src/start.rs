@@ -1,22 +1,31 @@
-//! From a scene's name to a session without a window.
+//! From a scene's name to its setup, and to a session without a window.
 
 use std::{path::Path, thread};
 
 use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressStyle};
-use vsm_analysis::{Session, settings::Settings};
+use vsm_analysis::{Session, Setup, settings::Settings};
 
-use crate::{args, device};
+use crate::device;
 
 /// Smaller scenes are prepared before a bar could be read.
 const TRIANGLES_FOR_A_BAR: usize = 500_000;
 const STEPS: u64 = 1000;
 
+/// Opens a scene, and prints its warnings.
+pub fn open(scene: &Path, settings: Settings) -> Result<Setup> {
+    let loaded = vsm_scenes::open_with(scene, settings.city)?;
+    for warning in &loaded.warnings {
+        crate::report("warning", &format!("{}: {warning}", scene.display()));
+    }
+    Setup::new(loaded, settings)
+}
+
 /// Reads the scene while the device opens, and shows how preparing its meshes goes.
 pub fn session(scene: &Path, settings: Settings, shaders: Option<&Path>) -> Result<Session> {
     let (setup, gpu) = thread::scope(|scope| {
         let gpu = scope.spawn(|| device::headless(shaders));
-        (args::open(scene, settings), gpu.join())
+        (open(scene, settings), gpu.join())
     });
     let (setup, gpu) = (setup?, gpu.map_err(|_| anyhow!("opening the device broke down"))??);
     let triangles = setup.scene.surfaces.iter().map(|surface| surface.mesh.triangles.len());

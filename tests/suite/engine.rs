@@ -203,6 +203,20 @@ fn an_instance_casts_only_for_lights_that_share_a_channel() {
 }
 
 #[test]
+fn planar_and_baked_shadows_follow_the_suns_channels() {
+    let mut lab = Lab::new(ground(40.0));
+    let roof = lab.add(sheet([-10.0, 14.0, -8.0], 2.0, 2.0), DAffine3::IDENTITY);
+    lab.edit(roof, |instance| instance.channels = 0b10);
+    for method in ["method=planar", "method=baked"] {
+        lab.set(&[method, "baked.resolution=512"]);
+        for channels in [0b11, 0b01, 0b10] {
+            lab.shot.sun = Some(sun().with_channels(channels));
+            assert_eq!(lab.mask().contains(&0.0), channels != 0b01, "{method}, {channels}");
+        }
+    }
+}
+
+#[test]
 fn a_hosts_shader_looks_up_points_that_no_pixel_shows() {
     // Its own names are those of the library's.
     const SHADER: &str = "

@@ -1,24 +1,15 @@
 //! A frame as every method's shaders see it.
 
-use std::sync::LazyLock;
-
 use bytemuck::Pod;
-use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, DVec4, Mat3A, UVec2, UVec3};
+use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4, Mat3A, UVec2, UVec3};
 use vsm_compute::{
     Result,
     geometry::{Camera, DepthOrder},
     gpu::{Bindings, Gpu, Packet, Uploader, image_grid},
 };
-use vsm_shaders::{
-    constants::{NOISE_SIZE, PIXEL_GROUP},
-    types,
-};
+use vsm_shaders::{constants::PIXEL_GROUP, types};
 
-use crate::Frame;
-
-/// What the noise advances by in a frame: the golden ratio, and for the second value a number whose
-/// multiples keep clear of that one's.
-const NOISE_STEP: DVec2 = DVec2::new(0.618_033_988_749_895, 0.414_213_562_373_095);
+use crate::{Frame, noise};
 
 /// Three steps of a depth of 24 bits, or of a float near one. Only a reversed perspective's is finer.
 const DEPTH_DOUBT: f32 = 1.5 * f32::EPSILON;
@@ -41,8 +32,7 @@ impl Inputs {
         mut bindings: Bindings,
         packed: &[(&'static str, usize)],
     ) -> Result<Self> {
-        static NOISE: LazyLock<Vec<f32>> = LazyLock::new(blue_noise);
-        bindings.set("blue_noise", &gpu.buffer_of("blue_noise", &NOISE));
+        bindings.set("blue_noise", &gpu.buffer_of("blue_noise", &noise::TILE));
         let sizes = [&[("frame", size_of::<types::Frame>())], packed].concat();
         let packet = Packet::new(gpu, &sizes, &mut bindings)?;
         Ok(Self { bindings, uploader: Uploader::new(gpu), packet })
@@ -122,7 +112,7 @@ impl Frame<'_> {
             exits: self.exits().as_mat4(),
             channels: self.first_sun().channels().into(),
             spread: self.first_sun().spread() as f32,
-            noise_shift: (NOISE_STEP * f64::from(self.noise_seed as u32)).fract().as_vec2(),
+            noise_shift: noise::shift(self.noise_seed),
             ..camera_uniforms(&self.camera, self.size(), self.first_sun().light_from_world())
         }
     }
@@ -144,53 +134,5 @@ impl Frame<'_> {
             if least_rate > 1e-3 { plane } else { top }
         };
         DMat4::from_cols(side(0), side(1), side(2), top)
-    }
-}
-
-/// Ranks a tile's texels by filling its emptiest place again and again, as the second half of
-/// Ulichney's void-and-cluster method does.
-fn blue_noise() -> Vec<f32> {
-    const SIZE: usize = NOISE_SIZE as usize;
-    let falloff: [f32; SIZE] =
-        std::array::from_fn(|i| (-(i.min(SIZE - i).pow(2) as f32) / 7.2).exp());
-    // Uneven from the start, or the first texels would fall into a lattice.
-    let scramble =
-        |i: u32| (i.wrapping_mul(0x9e37_79b9) ^ i.wrapping_mul(i).wrapping_mul(0x85eb_ca6b)) >> 8;
-    let mut crowding: Vec<f32> =
-        (0..NOISE_SIZE.pow(2)).map(|i| scramble(i) as f32 * 1e-9).collect();
-    let mut noise = vec![0.0; SIZE * SIZE];
-    for rank in 0..noise.len() {
-        let least = crowding.iter().copied().fold(f32::INFINITY, f32::min);
-        let emptiest = crowding.iter().position(|&value| value == least).unwrap_or(0);
-        noise[emptiest] = (rank as f32 + 0.5) / (SIZE * SIZE) as f32;
-        crowding[emptiest] = f32::INFINITY;
-        let near = || (0..8).chain(SIZE - 7..SIZE);
-        for (x, y) in near().flat_map(|y| near().map(move |x| (x, y))) {
-            crowding[(emptiest / SIZE + y) % SIZE * SIZE + (emptiest + x) % SIZE] +=
-                falloff[x] * falloff[y];
-        }
-    }
-    noise
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_noise_is_even_and_has_no_low_frequencies() {
-        let (noise, size) = (blue_noise(), NOISE_SIZE as usize);
-        let mut ranks: Vec<_> =
-            noise.iter().map(|value| (value * noise.len() as f32) as usize).collect();
-        ranks.sort_unstable();
-        assert!(ranks.into_iter().eq(0..noise.len()));
-        // The means of 4×4 texels of white noise would have a variance of 1/192.
-        let block = |start: usize| {
-            (0..16).map(|i| noise[(start + i / 4 * size + i % 4) % noise.len()] - 0.5).sum::<f32>()
-                / 16.0
-        };
-        let variance =
-            (0..noise.len()).map(|start| block(start).powi(2)).sum::<f32>() / noise.len() as f32;
-        assert!(variance < 0.25 / 192.0, "{variance}");
     }
 }

@@ -39,6 +39,7 @@ mod light;
 mod lookup;
 mod maps;
 mod method;
+mod noise;
 mod normals;
 mod pages;
 mod rays;

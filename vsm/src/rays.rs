@@ -1,7 +1,5 @@
 //! Shadow rays in a compute shader: from every pixel, or only from those that a map is unsure of.
 
-use std::mem::offset_of;
-
 use glam::UVec2;
 use vsm_compute::{
     Error, Result,
@@ -9,7 +7,7 @@ use vsm_compute::{
     rays::{RayKind, RayScene},
 };
 use vsm_shaders::{
-    constants::{GRID_WIDTH, TRACE_GROUP, TRACE_TILE},
+    constants::{TRACE_GROUP, TRACE_TILE},
     programs,
     types::Queue,
 };
@@ -65,13 +63,7 @@ pub(crate) struct Tracer {
 impl Tracer {
     pub fn new(gpu: &Gpu, is_queued: bool) -> Result<Self> {
         let mut bindings = Bindings::default();
-        bindings.set(
-            "ray_queue",
-            &gpu.buffer_of(
-                "ray_queue",
-                &[Queue { columns: GRID_WIDTH, rows: 0, layers: 1, demand: 0 }],
-            ),
-        );
+        bindings.create_queue(gpu, "ray_queue");
         Ok(Self {
             gpu: gpu.clone(),
             scene: RayScene::new(gpu, RayKind::Shadow)?,
@@ -94,31 +86,16 @@ impl Tracer {
         self.scene.update(recorder, frame.scene, frame.camera.eye)?;
         let queue = self.bindings.buffer("ray_queue").clone();
         if self.is_queued {
-            if self.pixels.capacity() < frame.size().element_product() {
-                self.pixels =
-                    List::new(&self.gpu, "queued_pixels", frame.size().element_product())?;
-            }
-            for field in [offset_of!(Queue, rows), offset_of!(Queue, demand)] {
-                recorder.encoder.clear_buffer(&queue, field as u64, Some(4));
-            }
+            self.pixels.reserve_exact(&self.gpu, frame.size().element_product())?;
+            self.bindings.empty_queue(recorder.encoder, "ray_queue");
         }
         self.pixels.bind(&mut self.bindings);
         let (gpu, is_queued, frame) = (&self.gpu, self.is_queued, *frame);
         let rays_per_pixel = settings.rays_per_pixel(frame.first_sun());
         let compiled = |slot: &'a mut Option<(u32, Kernel)>, program, name, rays: u32| {
             slot.take_if(|(compiled, _)| *compiled != rays);
-            &mut slot
-                .get_or_insert_with(|| {
-                    (
-                        rays,
-                        Kernel::new(
-                            gpu,
-                            program,
-                            &[(name, rays.into()), ("IS_QUEUED", is_queued.into())],
-                        ),
-                    )
-                })
-                .1
+            let overrides = [(name, rays.into()), ("IS_QUEUED", is_queued.into())];
+            &mut slot.get_or_insert_with(|| (rays, Kernel::new(gpu, program, &overrides))).1
         };
         let (sun_slot, lamp_slot) = (&mut self.trace, &mut self.trace_lamps);
         let mut sun = frame

@@ -98,6 +98,34 @@ impl Case {
         self.entries.len() as u64 + 2
     }
 
+    /// A method's settings may change what is seen, and then it needs a case of its own.
+    fn split_into(self, cases: &mut Vec<Self>) {
+        let first = cases.len();
+        for entry in self.entries {
+            let seen = entry.settings.view_only();
+            if let Some(case) =
+                cases[first..].iter_mut().find(|case| case.settings.view_only() == seen)
+            {
+                case.entries.push(entry);
+                continue;
+            }
+            let (label, settings) = match &entry.sweep {
+                _ if seen == self.settings.view_only() => (self.label.clone(), &self.settings),
+                Some(point) => {
+                    (format!("{}, {}={}", self.label, point.key, point.value), &entry.settings)
+                }
+                None => (format!("{}, {}", self.label, entry.label), &entry.settings),
+            };
+            cases.push(Self {
+                label: distinct(label, |label| cases.iter().any(|case| case.label == label)),
+                scene: self.scene.clone(),
+                settings: settings.clone(),
+                entries: vec![entry],
+                has_usual_methods: self.has_usual_methods,
+            });
+        }
+    }
+
     /// The files that it reads.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
         self.entries
@@ -164,50 +192,14 @@ impl Experiment {
                     None if views.len() == 1 => stem.clone(),
                     None => format!("{stem}, view {number}"),
                 };
-                let (plain, first) = (
-                    layers.clone().finish().with_context(|| label.clone())?.view_only(),
-                    cases.len(),
-                );
-                for method in methods {
-                    for entry in method.entries(
-                        &layers,
-                        &label,
-                        view.label.as_deref().unwrap_or(&stem),
-                        &stem,
-                    )? {
-                        // A method's settings may change what is seen, and then it needs its own reference.
-                        let seen = entry.settings.view_only();
-                        if let Some(case) =
-                            cases[first..].iter_mut().find(|case| case.settings.view_only() == seen)
-                        {
-                            case.entries.push(entry);
-                            continue;
-                        }
-                        let difference =
-                            entry.sweep.as_ref().map_or(entry.label.clone(), |point| {
-                                format!("{}={}", point.key, point.value)
-                            });
-                        let label = if seen == plain {
-                            label.clone()
-                        } else {
-                            format!("{label}, {difference}")
-                        };
-                        let label =
-                            distinct(label, |label| cases.iter().any(|case| case.label == label));
-                        let settings = if seen == plain {
-                            layers.clone().finish()?
-                        } else {
-                            entry.settings.clone()
-                        };
-                        cases.push(Case {
-                            label,
-                            scene: scene.clone(),
-                            settings,
-                            entries: vec![entry],
-                            has_usual_methods: self.methods.is_empty(),
-                        });
-                    }
-                }
+                let name = view.label.as_deref().unwrap_or(&stem);
+                let settings = layers.clone().finish().with_context(|| label.clone())?;
+                let entries =
+                    methods.iter().map(|method| method.entries(&layers, &label, name, &stem));
+                let entries = entries.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+                let has_usual_methods = self.methods.is_empty();
+                Case { label, scene: scene.clone(), settings, entries, has_usual_methods }
+                    .split_into(&mut cases);
             }
         }
         Ok(cases)

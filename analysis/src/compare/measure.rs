@@ -3,18 +3,23 @@
 use std::{collections::BTreeMap, path::Path, time::Instant};
 
 use anyhow::{Context, Result, ensure};
-use glam::{DVec2, IVec2, UVec2};
+use glam::UVec2;
 use image::{RgbImage, buffer::ConvertBuffer};
 use vsm::{Camera, Frame, Gpu, Recorder, ShadowMethod};
 
-use super::{Case, Moment, Outcome, ViewReport, experiment::Entry, images};
+use super::{
+    Case, Moment, Outcome, ViewReport,
+    experiment::Entry,
+    images,
+    reprojection::{error_at, reproject},
+};
 use crate::{
     Mask, Session, Setup, bench,
     methods::Source,
     metrics::Difference,
     motion::{Motion, Player},
     record::Provenance,
-    reference::{SurfacePoint, Tracer, Visibility},
+    reference::{Tracer, Visibility},
 };
 
 /// Past this, planar shadows would make a comparison take hours.
@@ -297,49 +302,4 @@ fn read_back(session: &Session, truth: &Visibility) -> Result<Visibility> {
                 .map_or(sun[pixel.into()][0], |lamp| lamps.visibility(lamp, pixel).unwrap_or(0.0)),
         )
     }))
-}
-
-/// The four pixels around a point, with their bilinear weights, leaving out those that have none.
-fn around(point: glam::Vec2) -> impl Iterator<Item = (IVec2, f32)> {
-    let pixels = [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE]
-        .map(|offset| point.floor().as_ivec2() + offset);
-    pixels
-        .into_iter()
-        .map(move |pixel| (pixel, (1.0 - (pixel.as_vec2() - point).abs()).element_product()))
-        .filter(|(_, weight)| *weight > 1e-3)
-}
-
-fn error_at(errors: &[Option<f32>], width: u32, point: glam::Vec2) -> Option<f32> {
-    around(point)
-        .map(|(pixel, weight)| Some(errors[(pixel.y * width as i32 + pixel.x) as usize]? * weight))
-        .sum()
-}
-
-/// Where the last frame showed each surface point, if it showed that very surface all around there.
-fn reproject(
-    surfaces: &[Option<SurfacePoint>],
-    camera: &Camera,
-    before: &[Option<SurfacePoint>],
-    size: UVec2,
-) -> Vec<Option<glam::Vec2>> {
-    let clip_from_relative = camera.clip_from_relative(size);
-    let find = |point: SurfacePoint| {
-        let clip = clip_from_relative * (point.position - camera.eye).extend(1.0);
-        let at =
-            ((DVec2::new(clip.x, -clip.y) / clip.w * 0.5 + 0.5) * size.as_dvec2() - 0.5).as_vec2();
-        let tolerance = 0.5 * camera.footprint(size) * point.position.distance(camera.eye);
-        let is_same = |(pixel, _): (IVec2, f32)| {
-            let seen = pixel
-                .as_uvec2()
-                .cmplt(size)
-                .all()
-                .then(|| before[(pixel.y * size.x as i32 + pixel.x) as usize])
-                .flatten();
-            seen.is_some_and(|seen| {
-                (seen.position - point.position).dot(point.normal).abs() < tolerance
-            })
-        };
-        (clip.w > 0.0 && at.abs().max_element() < 1e6 && around(at).all(is_same)).then_some(at)
-    };
-    surfaces.iter().map(|surface| surface.and_then(find)).collect()
 }

@@ -5,6 +5,7 @@ mod images;
 mod measure;
 mod page;
 mod plots;
+mod reprojection;
 mod table;
 
 use std::path::PathBuf;

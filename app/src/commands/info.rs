@@ -5,11 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::{
-    args::{self, InfoArgs},
-    output,
-    profiling::Tracy,
-};
+use crate::{args::InfoArgs, output, profiling::Tracy, start};
 
 #[derive(Serialize)]
 struct Info<'a> {
@@ -33,7 +29,7 @@ struct AnimationInfo<'a> {
 pub fn run(args: &InfoArgs) -> Result<()> {
     let settings = args.common.settings(None)?;
     let _tracy = Tracy::start_and_wait(args.common.tracy);
-    let setup = args::open(&args.scene, settings)?;
+    let setup = start::open(&args.scene, settings)?;
     let (scene, bounds) = (&setup.scene, Some(setup.bounds).filter(|bounds| !bounds.is_empty()));
     let info = Info {
         name: &scene.name,

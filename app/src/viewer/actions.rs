@@ -7,7 +7,7 @@ use egui::{Key, KeyboardShortcut, Modifiers};
 use image::buffer::ConvertBuffer;
 use vsm_analysis::{
     methods::{SOURCES, Source},
-    settings::{Layers, Settings},
+    settings::{CameraSettings, Layers, Settings},
 };
 use vsm_render::Show;
 
@@ -123,7 +123,9 @@ impl Action {
         match self {
             Self::Orbit => bench.navigator.orbits ^= true,
             Self::Home => {
-                bench.apply(Settings { camera: Default::default(), ..bench.settings() })?
+                let settings = bench.settings();
+                let camera = CameraSettings { mode: settings.camera.mode, ..Default::default() };
+                bench.apply(Settings { camera, ..settings })?;
             }
             Self::Play => timeline.is_playing ^= true,
             Self::NextMethod => {

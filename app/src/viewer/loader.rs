@@ -14,7 +14,7 @@ use vsm::Gpu;
 use vsm_analysis::{Setup, settings::Settings};
 use vsm_render::Stage;
 
-use crate::args;
+use crate::start;
 
 /// Reading the file counts as this many percent, and preparing its meshes as the rest.
 const READING: u32 = 30;
@@ -30,7 +30,7 @@ impl Loader {
         let percent = Arc::new(AtomicU32::new(0));
         let (gpu, path, done) = (gpu.clone(), scene.to_owned(), percent.clone());
         let thread = thread::spawn(move || {
-            let setup = args::open(&path, settings)?;
+            let setup = start::open(&path, settings)?;
             let progress = |share: f32| {
                 done.store(READING + (share * (100 - READING) as f32) as u32, Ordering::Relaxed)
             };

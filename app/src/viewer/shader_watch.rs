@@ -9,7 +9,19 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use vsm_shaders::{programs, reload};
+use vsm_shaders::{Program, programs, reload};
+
+/// Those that an uploaded scene and its camera pass hold on to.
+const SCENE_PROGRAMS: [Program; 8] = [
+    programs::UPDATE,
+    programs::DEFORM,
+    programs::BOUND_GROUPS,
+    programs::CAMERA_PASS,
+    programs::CAST_CAMERA,
+    programs::RESOLVE_CAMERA,
+    programs::COPY_CAMERA,
+    programs::REFIT,
+];
 
 type Sources = BTreeMap<String, String>;
 
@@ -49,17 +61,12 @@ impl ShaderWatch {
     pub fn news(&mut self) -> Option<Result<ShaderEdit, String>> {
         Some(self.linked.try_iter().last()?.map(|sources| {
             let last = std::mem::replace(&mut self.last_good, sources.clone());
-            let has_changed = |program: &vsm_shaders::Program| {
+            let has_changed = |program: &Program| {
                 sources.get(program.name).is_some_and(|source| {
                     source != last.get(program.name).map_or(program.source, String::as_str)
                 })
             };
-            ShaderEdit {
-                touches_scene: [programs::CAMERA_PASS, programs::UPDATE, programs::DEFORM]
-                    .iter()
-                    .any(has_changed),
-                sources,
-            }
+            ShaderEdit { touches_scene: SCENE_PROGRAMS.iter().any(has_changed), sources }
         }))
     }
 }

@@ -86,9 +86,14 @@ impl<T: Pod> List<T> {
 
     /// Makes room for `count` values, and some more. Growing loses the content.
     pub fn reserve(&mut self, gpu: &Gpu, count: u32) -> Result<()> {
+        let roomy = count.saturating_add(count / 4).min(Self::max_capacity(gpu)).max(count);
+        self.reserve_exact(gpu, if count > self.capacity() { roomy } else { count })
+    }
+
+    /// The same, with no more room than that.
+    pub fn reserve_exact(&mut self, gpu: &Gpu, count: u32) -> Result<()> {
         if count > self.capacity() {
-            let roomy = count.saturating_add(count / 4).min(Self::max_capacity(gpu));
-            self.buffer = gpu.buffer::<T>(self.label, roomy.max(count))?;
+            self.buffer = gpu.buffer::<T>(self.label, count)?;
         }
         Ok(())
     }

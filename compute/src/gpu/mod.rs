@@ -6,6 +6,7 @@ mod kernel;
 mod packet;
 mod painter;
 mod profiler;
+mod queue;
 mod readback;
 mod recorder;
 pub mod tracy;

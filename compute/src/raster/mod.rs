@@ -4,6 +4,7 @@
 //! `raster::schedule` shader module. [`PageRaster::draw`] then clears, culls and rasterises, all
 //! sized on the GPU, so the work follows the dirty pages.
 
+mod capacity;
 mod hardware;
 mod lists;
 mod pool;
@@ -36,7 +37,7 @@ pub struct RasterLayout {
     /// How many entries their tables have in all.
     pub entries: u32,
     /// Fixes the length of the work lists, which otherwise follows demand. Lists that are too
-    /// short cost time and change no result.
+    /// short cost time. Mesa's software driver, which ends long loops, may then lose a huge triangle.
     pub list_capacity: Option<u32>,
     /// The most bytes that they may grow to.
     pub list_budget: Option<u64>,
@@ -56,16 +57,35 @@ impl RasterLayout {
         let limits = gpu.device.limits();
         let widest =
             limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+        let Tuning { lanes, quiet_clusters, strip_rows } = Tuning::of(gpu);
         let own = [
             ("HAS_PERSPECTIVE", self.has_perspective.into()),
             ("BINS_INTO_TILES", self.uses_hardware.into()),
             ("COUNTS_OVERDRAW", self.counts_overdraw.into()),
             ("DETAIL_ERROR", self.shortcuts.detail_error.into()),
-            ("IS_SOFTWARE", gpu.is_software().into()),
-            ("RASTER_LANES", if gpu.is_software() { 16.0 } else { 64.0 }),
+            ("RASTER_LANES", lanes.into()),
+            ("QUIET_CLUSTERS", quiet_clusters),
+            ("STRIP_ROWS", strip_rows.into()),
             ("TEAM_SIZE", widest.min(1024).into()),
         ];
         self.pool.overrides().into_iter().chain(own).collect()
+    }
+}
+
+/// How finely the rasteriser shares its work out. See the shader module `raster::large`.
+struct Tuning {
+    lanes: u32,
+    quiet_clusters: f64,
+    strip_rows: u32,
+}
+
+impl Tuning {
+    fn of(gpu: &Gpu) -> Self {
+        match gpu.is_software() {
+            // A few cores are busy in any frame.
+            true => Self { lanes: 16, quiet_clusters: 0.5, strip_rows: 1 << 15 },
+            false => Self { lanes: 64, quiet_clusters: 32768.0, strip_rows: 64 },
+        }
     }
 }
 

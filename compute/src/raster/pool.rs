@@ -48,7 +48,7 @@ impl PoolLayout {
         Self { page_shift: page_size.ilog2(), pages, binding_shift }.overrides()
     }
 
-    fn texels(&self) -> u64 {
+    pub(super) fn texels(&self) -> u64 {
         u64::from(self.pages) << (2 * self.page_shift)
     }
 

@@ -46,6 +46,7 @@ pub enum RayKind {
 struct TopLevel {
     nodes: Range<u32>,
     instances: Range<u32>,
+    depth: u32,
     /// For many movers: the roomy boxes that it was built from, and the order of its leaves.
     roomy: Option<(Vec<Aabb>, Vec<u32>)>,
 }
@@ -116,6 +117,10 @@ impl RayScene {
                 );
             }
             self.rebuild(1, others)?;
+            // The stack also holds the other top level's root, and the instances left in one node.
+            let depth =
+                self.levels[0].depth.max(self.levels[1].depth) + self.meshes.greatest_depth() + 2;
+            Error::check_limit("levels of the hierarchy for rays", depth.into(), RAY_STACK.into())?;
             self.nodes.bind(&mut self.bindings);
             self.instances.bind(&mut self.bindings);
             self.meshes.refit(recorder, scene, &mut self.uploader, &mut self.bindings)?;
@@ -188,10 +193,7 @@ impl RayScene {
             BvhBuildParams { max_prims_per_leaf: 1, ..quality },
             &mut Duration::default(),
         );
-        // The stack also holds the other top level's root, and the instances left in one node.
-        let depth =
-            tree::depths(&bvh).into_iter().max().unwrap_or(0) + self.meshes.greatest_depth() + 2;
-        Error::check_limit("levels of the hierarchy for rays", depth.into(), RAY_STACK.into())?;
+        self.levels[level].depth = tree::depths(&bvh).into_iter().max().unwrap_or(0);
         self.levels[level].instances =
             self.instances.insert(&self.gpu, &leaves(&bvh.primitive_indices))?;
         self.levels[level].nodes =

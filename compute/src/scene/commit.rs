@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Result,
-    geometry::{Bounds, rows_of, sort_into_runs, split_position},
+    geometry::{rows_of, sort_into_runs, split_position},
     gpu::{Recorder, tracy},
 };
 
@@ -29,7 +29,11 @@ impl Scene {
         self.uploads.posing.clear();
         self.gather_edits();
         self.gather_movers();
-        self.refresh_bounds();
+        self.extent.sweep(|id| {
+            let instance =
+                Some(self.instances.get(id)?.instance).filter(|instance| instance.visible)?;
+            Some(self.meshes[instance.mesh].bounds.transformed(instance.world_from_mesh))
+        });
         self.store.bind(&mut self.bindings);
         self.store.forget_removed();
         self.uploads.record(recorder, &mut self.changes, &mut self.bindings)
@@ -63,6 +67,7 @@ impl Scene {
         sort_into_runs(&mut new, GROUP_SIZE as usize);
         for ((_, id), slot) in new.iter().zip(self.uploads.take_slots(new.len())?) {
             self.instances[*id].slot = Some(slot);
+            self.extent.give_slot(slot, *id);
         }
         self.has_new_instances = false;
         Ok(())
@@ -73,7 +78,7 @@ impl Scene {
         if self.has_edits() {
             self.changes.note_change();
         }
-        self.loosening_edits += self.removed.len();
+        self.extent.loosening_edits += self.removed.len();
         for placed in self.removed.drain(..) {
             if let Some(slot) = placed.slot {
                 self.uploads.batch.place(slot, placed.drawn, VACANT);
@@ -142,9 +147,9 @@ impl Scene {
         };
         let mesh = &self.meshes[instance.mesh];
         placed.is_edited = false;
-        self.loosening_edits += usize::from(placed.drawn.is_some());
+        self.extent.loosening_edits += usize::from(placed.drawn.is_some());
         if instance.visible {
-            self.bounds = self.bounds.union(mesh.bounds.transformed(instance.world_from_mesh));
+            self.extent.include(mesh.bounds.transformed(instance.world_from_mesh));
         }
         if instance.visible && !instance.casts {
             self.bystanders.insert(id);
@@ -169,17 +174,6 @@ impl Scene {
         if placed.drawn != Some(placement) {
             self.uploads.batch.place(slot, placed.drawn.replace(placement), placement);
             placed.last_placed = now;
-        }
-    }
-
-    /// Tightens the bounds once there have been enough edits to pay for a look at every instance.
-    fn refresh_bounds(&mut self) {
-        if self.loosening_edits > self.instances.len() {
-            self.loosening_edits = 0;
-            let boxes = self
-                .visible_instances()
-                .map(|(instance, mesh)| mesh.bounds.transformed(instance.world_from_mesh));
-            self.bounds = boxes.collect::<Bounds>();
         }
     }
 }

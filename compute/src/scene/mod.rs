@@ -3,6 +3,7 @@
 mod batch;
 mod changes;
 mod commit;
+mod extent;
 mod host;
 mod posing;
 mod store;
@@ -20,6 +21,7 @@ use vsm_shaders::types::Placement;
 
 use self::{
     batch::{VACANT, is_moving},
+    extent::Extent,
     store::{MeshStore, StoredMesh},
     uploads::Uploads,
 };
@@ -155,9 +157,7 @@ pub struct Scene {
     bystanders: HashSet<InstanceId>,
     triangles: u64,
     distinct_triangles: u64,
-    bounds: Bounds,
-    /// Edits that may have left `bounds` too large.
-    loosening_edits: usize,
+    extent: Extent,
     changes: Changes,
     uploads: Uploads,
     bindings: Bindings,
@@ -180,8 +180,7 @@ impl Scene {
             bystanders: HashSet::new(),
             triangles: 0,
             distinct_triangles: 0,
-            bounds: Bounds::EMPTY,
-            loosening_edits: 0,
+            extent: Extent::new(),
             changes: Changes::new(SCENES_MADE.fetch_add(1, Ordering::Relaxed)),
             uploads: Uploads::new(gpu)?,
             bindings: Bindings::default(),
@@ -361,7 +360,7 @@ impl Scene {
 
     /// A box around everything visible, as of the last commit. It may lag when the scene shrinks.
     pub fn bounds(&self) -> Bounds {
-        self.bounds
+        self.extent.bounds
     }
 
     /// What the last commit changed.

@@ -3,6 +3,7 @@
 import package::host::shade::{SHADE_GROUP, camera_depth, chosen_mask, shading};
 import package::lamps::lamp::{is_in_reach, lamps, toward_lamp};
 import package::geometry::grid::NONE;
+import package::shadow::receiver::clip_position;
 
 // Squared errors are summed in units of one over this.
 const SQUARES_SCALE: u32 = 4096;
@@ -38,8 +39,7 @@ fn is_scored(pixel: vec2u) -> bool {
     let depth = textureLoad(camera_depth, pixel, 0);
     var toward = vec4f(shading.to_sun, 0);
     if scoring.lamp != NONE {
-        let ndc = (vec2f(pixel) + 0.5) / vec2f(textureDimensions(overlay)) * vec2f(2, -2) + vec2f(-1, 1);
-        let position = shading.world_from_clip * vec4f(ndc, depth, 1);
+        let position = shading.world_from_clip * clip_position(vec2f(pixel), textureDimensions(overlay), depth);
         toward = toward_lamp(lamps[scoring.lamp], position.xyz / position.w);
         toward *= f32(is_in_reach(lamps[scoring.lamp], toward));
     }

@@ -1,6 +1,7 @@
 // Shades the camera pass with the sun, the sky and the lamps, with haze for a sense of distance.
 
 import package::lamps::lamp::{axis_of, is_in_reach, lamp_grid, lamp_of, lamp_tiles, lamp_visibility, lamps, tile_at, toward_lamp};
+import package::shadow::receiver::clip_position;
 
 const SHADE_GROUP: u32 = 16;
 
@@ -109,8 +110,7 @@ fn shade(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     let depth = textureLoad(camera_depth, pixel, 0);
-    let ndc = (vec2f(pixel) + 0.5) / vec2f(size) * vec2f(2, -2) + vec2f(-1, 1);
-    let position = shading.world_from_clip * vec4f(ndc, depth, 1);
+    let position = shading.world_from_clip * clip_position(vec2f(pixel), size, depth);
     var radiance = sky_color(normalize(position.xyz));
     if depth != 0 {
         let normal = normalize(textureLoad(shading_normals, pixel, 0).xyz * 2 - 1);

@@ -47,19 +47,11 @@ fn flag_pages(view: u32, pages: Rect, flags: u32, first: i32, stride: i32) {
     }
 }
 
-@compute @workgroup_size(INVALIDATE_GROUP)
-fn invalidate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let view = group.z;
-    if views[view].window_size == 0 {
-        return;
-    }
+fn invalidate_view(view: u32, change: Placement, flags: u32, lane: u32) {
     if lane == 0 {
         atomicStore(&wide_count, 0);
     }
     workgroupBarrier();
-    let index = group_number(group) * INVALIDATE_GROUP + lane;
-    let change = changes[min(index, paging.change_count - 1)];
-    let flags = select(0, change.model_layer, index < paging.change_count);
     let texels = box_texels(view, texel_from_mesh(change, view), vec3f(), vec3f(1), clipped(view, texels_of(window_of(view))));
     if flags != 0 && !is_empty(texels) {
         if words_in(pages_of(texels)) > FEW_WORDS {
@@ -71,5 +63,18 @@ fn invalidate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
     workgroupBarrier();
     for (var i = 0u; i < atomicLoad(&wide_count); i++) {
         flag_pages(view, wide_changes[i].pages, wide_changes[i].flags, i32(lane), i32(INVALIDATE_GROUP));
+    }
+    workgroupBarrier();
+}
+
+// The grid's layers share out the views.
+@compute @workgroup_size(INVALIDATE_GROUP)
+fn invalidate(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) grid: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let index = group_number(group) * INVALIDATE_GROUP + lane;
+    let change = changes[min(index, paging.change_count - 1)];
+    for (var view = group.z; view < arrayLength(&views) && index - lane < paging.change_count; view += grid.z) {
+        if views[view].window_size != 0 {
+            invalidate_view(view, change, select(0, change.model_layer, index < paging.change_count), lane);
+        }
     }
 }

@@ -1,17 +1,17 @@
 // The lists that carry work from culling to the rasteriser, as their producers see them.
 
-import package::geometry::grid::{Queue, grid_rows, rows_after_append};
+import package::geometry::grid::{NONE, Queue, grid_rows, rows_after_append};
 
 // `spill` shares the views out over this many workgroups for each instance.
 const SPILL_VIEWS: u32 = 64;
 
 // A large triangle takes a slot for so many of its strips, so the strips of those that got slots fit.
 const STRIPS_PER_SLOT: u32 = 8;
-// Large triangles have a stretch of their list for each tier of size, so that many middling ones
-// cannot crowd out the huge. A triangle that finds no room is drawn by one lane, which costs little
-// in the first tier, stalls a GPU in the second, and in the third is more than Mesa's software
-// driver lets a loop do.
-const TIERS: u32 = 3;
+// Large triangles have a stretch of their list for each tier of size. One whose own is full may take
+// that of a smaller tier, but never that of a larger. With no room at all, one lane draws it. That
+// costs little in the first two tiers, stalls a GPU in the others, and in the last may be more than
+// Mesa's software driver lets a loop do.
+const TIERS: u32 = 4;
 
 struct RasterSetup {
     slot_count: u32,
@@ -24,8 +24,10 @@ struct RasterSetup {
     groups: u32,
     chunks: u32,
     clusters: u32,
-    // Where each tier of the large triangles starts, and where the last ends.
+    large_triangles: u32,
+    // Where each tier of those starts and ends.
     tier_starts: vec4u,
+    tier_ends: vec4u,
 }
 
 // A slot, a chunk or a cluster is numbered in this many bits.
@@ -99,6 +101,17 @@ fn queue_clusters(count: u32) -> u32 {
         atomicMax(&cluster_queue.rows, rows);
     }
     return first;
+}
+
+// The first of `count` slots for a large triangle, or NONE.
+fn take_slots(count: u32, own_tier: u32) -> u32 {
+    for (var tier = i32(own_tier); tier >= 0; tier--) {
+        let slot = raster_setup.tier_starts[tier] + atomicAdd(&large_demand[tier], count);
+        if slot + count <= raster_setup.tier_ends[tier] {
+            return slot;
+        }
+    }
+    return NONE;
 }
 
 fn rows_needed(first: u32, count: u32, capacity: u32) -> u32 {

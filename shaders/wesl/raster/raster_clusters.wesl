@@ -1,7 +1,7 @@
 // Draws one visible cluster in each workgroup.
 
 import package::geometry::{grid::{FilledQueue, group_number}, scene::placements};
-import package::raster::{cluster::{RASTER_LANES, draw_cluster}, queues::{Visible, index_of, raster_setup, slot_of, view_of}};
+import package::raster::{cluster::draw_cluster, large::RASTER_LANES, queues::{Visible, index_of, raster_setup, slot_of, view_of}};
 
 var<storage> cluster_queue: FilledQueue;
 var<storage> visible_clusters: array<Visible>;

@@ -105,7 +105,7 @@ fn raster_demand() -> RasterDemand {
         atomicLoad(&group_queue.demand),
         atomicLoad(&chunk_queue.demand),
         atomicLoad(&cluster_queue.demand),
-        array(atomicLoad(&large_demand[0]), atomicLoad(&large_demand[1]), atomicLoad(&large_demand[2])),
+        array(atomicLoad(&large_demand[0]), atomicLoad(&large_demand[1]), atomicLoad(&large_demand[2]), atomicLoad(&large_demand[3])),
     );
 }
 

@@ -1,7 +1,7 @@
 // Takes a cluster's triangle to the planes that both rasterisers draw from.
 
 import package::geometry::{grid::NONE, scene::{Cluster, Placement, cutout_vertices, positions, triangles, unpack3}};
-import package::raster::{triangle::{CutoutPlanes, Triangle}, view::{ROUNDING, largest_scale, near_of, views}};
+import package::raster::{triangle::{CutoutPlanes, Triangle}, view::{ROUNDING, Rect, largest_scale, near_of, texels_between, views}};
 
 // Rounding is allowed for up to this slope. Steeper triangles are edge-on, and receive no light.
 const STEEPEST_RECEIVER: f32 = 64;
@@ -120,4 +120,36 @@ fn perspective_planes(a: vec4f, b: vec4f, c: vec4f, cluster: Cluster, vertices: 
         planes.cutout = CutoutPlanes(values[0], cluster.cutoff, values[1], 1, values[2]);
     }
     return planes;
+}
+
+// The texels within `limit` of a triangle whose corners go from left to right.
+fn bounds_of(a: vec2f, b: vec2f, c: vec2f, limit: Rect) -> Rect {
+    var bounds = texels_between(vec2f(a.x, min(a.y, min(b.y, c.y))), vec2f(c.x, max(a.y, max(b.y, c.y))), limit);
+    // A centre on the right corner belongs to the next triangle.
+    bounds.high.x -= i32(f32(bounds.high.x) == c.x);
+    if twice_area_of(a, b, c) == 0 {
+        bounds.high = bounds.low - 1;
+    }
+    return bounds;
+}
+
+struct SetUp {
+    triangle: Triangle,
+    cutout: CutoutPlanes,
+    width: f32,
+    area: f32,
+}
+
+// The corners go from left to right, and the planes have their values at the first.
+fn set_up(blank: Triangle, points: mat3x2f, planes: Planes, limit: Rect) -> SetUp {
+    let long = points[2] - points[0];
+    let rises = vec3f(long.y, points[1].y - points[0].y, points[2].y - points[1].y);
+    var triangle = blank;
+    triangle.left = points[0];
+    triangle.middle = points[1];
+    triangle.edge_slopes = rises / max(vec3f(long.x, points[1].x - points[0].x, points[2].x - points[1].x), vec3f(1e-20));
+    triangle.depth = planes.depth;
+    triangle.nearest_depth = planes.nearest_depth;
+    triangle.bounds = bounds_of(points[0], points[1], points[2], limit);
+    return SetUp(triangle, planes.cutout, long.x, 0.5 * abs(twice_area_of(points[0], points[1], points[2])));
 }

@@ -3,8 +3,9 @@
 
 import package::geometry::{grid::group_number, scene::{CHUNK_SIZE, chunks, placements}};
 import package::raster::{
-    cluster::{RASTER_LANES, draw_cluster},
+    cluster::draw_cluster,
     dirty::{dirty_totals, dirty_views, touches_dirty},
+    large::RASTER_LANES,
     queues::{SPILL_VIEWS, raster_setup},
     visible::{chunk_is_visible, cluster_texels, sight},
 };

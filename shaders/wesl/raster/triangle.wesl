@@ -88,6 +88,20 @@ fn column_span(triangle: Triangle, x: i32) -> vec2i {
     return vec2i(ceil(clamp(ends, vec2f(f32(triangle.bounds.low.y)), vec2f(f32(triangle.bounds.high.y + 1)))));
 }
 
+// The physical page that the triangle draws a texel into, or zero.
+fn target_at(triangle: Triangle, texel: vec2i) -> u32 {
+    return (draw_targets[entry_in(triangle.table, triangle.table_shift, texel >> vec2u(PAGE_SHIFT))] >> triangle.layer_shift) & 0xffff;
+}
+
+// Draws `span` of column `x`, which lies in one page and has no holes.
+fn draw_solid_run(triangle: Triangle, physical: u32, x: i32, span: vec2i) {
+    var address = texel_address(physical, vec2i(x, span.x));
+    for (var y = span.x; y < span.y; y++) {
+        keep_nearest(address, depth_key(min(plane_at(triangle.depth, vec2f(vec2i(x, y)) - triangle.left), triangle.nearest_depth)));
+        address += 1u << PAGE_SHIFT;
+    }
+}
+
 // Draws `span` of column `x`. Counting starts at `start`, at or before the span: neighbouring
 // lanes that start together then write the same row together, which memory serves at once.
 fn draw_column(triangle: Triangle, cutout: CutoutPlanes, x: i32, start: i32, span: vec2i) {
@@ -97,9 +111,8 @@ fn draw_column(triangle: Triangle, cutout: CutoutPlanes, x: i32, start: i32, spa
     }
     var y = start;
     while y < span.y {
-        let page = vec2i(x, y) >> vec2u(PAGE_SHIFT);
-        let end = min(span.y, (page.y + 1) << PAGE_SHIFT);
-        let physical = (draw_targets[entry_in(triangle.table, triangle.table_shift, page)] >> triangle.layer_shift) & 0xffff;
+        let end = min(span.y, ((y >> PAGE_SHIFT) + 1) << PAGE_SHIFT);
+        let physical = target_at(triangle, vec2i(x, y));
         if physical != 0 {
             var address = texel_address(physical, vec2i(x, y));
             for (; y < end; y++) {

@@ -5,7 +5,7 @@
 // from the scene, so nothing is guessed from the image, and a still image converges without bias.
 
 import package::geometry::{commit::{MOVING_CHANGED, STATIC_CHANGED}, scene::Placement};
-import package::shadow::receiver::{frame, is_in_image, pixel_position, pixel_size_at};
+import package::shadow::receiver::{clip_position, frame, is_in_image, pixel_position, pixel_size_at};
 
 struct Accumulation {
     // From this frame's light frame to the last frame's image, and back.
@@ -64,8 +64,7 @@ fn find_past(pixel: vec2u, position: vec3f, normal: vec3f) -> PastPixels {
         let tap = past_pixel(past, i);
         if is_in_image(tap) {
             let shares = 1 - abs(vec2f(tap) - at);
-            let ndc = (vec2f(tap) + 0.5) / vec2f(frame.size) * vec2f(2, -2) + vec2f(-1, 1);
-            let seen = accumulation.light_from_last_clip * vec4f(ndc, textureLoad(last_history, tap, 0).z, 1);
+            let seen = accumulation.light_from_last_clip * clip_position(vec2f(tap), frame.size, textureLoad(last_history, tap, 0).z);
             past.weights[i] = select(0, shares.x * shares.y, abs(dot(seen.xyz - position * seen.w, normal)) < tolerance * abs(seen.w));
         }
     }

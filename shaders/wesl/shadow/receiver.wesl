@@ -75,9 +75,13 @@ fn pixel_size_at(position: vec3f) -> f32 {
     return frame.footprint * length(sight_line(position));
 }
 
+// In clip space. Pixel centres lie on whole numbers.
+fn clip_position(pixel: vec2f, size: vec2u, depth: f32) -> vec4f {
+    return vec4f((pixel + 0.5) / vec2f(size) * vec2f(2, -2) + vec2f(-1, 1), depth, 1);
+}
+
 fn light_position(pixel: vec2f, depth: f32) -> vec3f {
-    let ndc = (pixel + 0.5) / vec2f(frame.size) * vec2f(2, -2) + vec2f(-1, 1);
-    let position = frame.light_from_clip * vec4f(ndc, depth + frame.depth_doubt, 1);
+    let position = frame.light_from_clip * clip_position(pixel, frame.size, depth + frame.depth_doubt);
     return position.xyz / position.w;
 }
 

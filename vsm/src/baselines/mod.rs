@@ -3,7 +3,6 @@
 mod baked;
 mod cascades;
 mod classic;
-mod ground;
 mod planar;
 mod settings;
 

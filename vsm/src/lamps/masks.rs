@@ -1,27 +1,23 @@
 //! The visibility of every lamp at every pixel that it reaches, packed by tile.
 
-use std::mem::offset_of;
-
-use glam::{DMat4, DVec2, DVec3, UVec2, UVec3, Vec3Swizzles};
+use glam::{DVec3, UVec2, UVec3, Vec3Swizzles};
 use vsm_compute::{
     Error, Result,
-    geometry::{Bounds, Camera},
+    geometry::Camera,
     gpu::{Bindings, ComputePass, Gpu, Kernel, List, Readback, Recorder, image_grid},
 };
 use vsm_shaders::{
-    constants::{GRID_WIDTH, LAMP_TILE, MAX_LAMPS, TILE_PIXELS},
+    constants::{LAMP_TILE, MAX_LAMPS, TILE_PIXELS},
     programs,
     types::{self, LampGrid, LampTile, Queue, TileRect},
 };
 
+use super::reach::tiles_around;
 use crate::{
-    Lamp, LocalLight,
+    Lamp,
     inputs::{Inputs, camera_uniforms},
     textures::{check_depth, check_mask, check_normals, image_size},
 };
-
-/// The angle from the camera's axis past which nothing is in any image.
-const SIDEWAYS: f64 = std::f64::consts::FRAC_PI_2 - 1e-9;
 
 type TileBytes = [u32; TILE_PIXELS as usize / 4];
 
@@ -51,13 +47,10 @@ impl LampMasks {
     /// With no lamps, and so no cost.
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let mut shared = Bindings::default();
-        shared.create::<LampGrid>(gpu, "lamp_grid", 1)?.create::<u32>(gpu, "chosen_lamp", 1)?.set(
-            "pair_queue",
-            &gpu.buffer_of(
-                "pair_queue",
-                &[Queue { columns: GRID_WIDTH, rows: 0, layers: 1, demand: 0 }],
-            ),
-        );
+        shared
+            .create::<LampGrid>(gpu, "lamp_grid", 1)?
+            .create::<u32>(gpu, "chosen_lamp", 1)?
+            .create_queue(gpu, "pair_queue");
         let mut masks = Self {
             gpu: gpu.clone(),
             lamps: Vec::new(),
@@ -130,9 +123,7 @@ impl LampMasks {
             self.shared.buffer("lamp_grid"),
             &[LampGrid { tiles, lamp_count: lamps.len() as u32, ..Default::default() }],
         );
-        for field in [offset_of!(Queue, rows), offset_of!(Queue, demand)] {
-            encoder.clear_buffer(self.shared.buffer("pair_queue"), field as u64, Some(4));
-        }
+        self.shared.empty_queue(encoder, "pair_queue");
         self.inputs.write(
             encoder,
             "frame",
@@ -315,40 +306,4 @@ fn to_gpu(lamp: &Lamp, eye: DVec3) -> types::Lamp {
             ..turned
         },
     }
-}
-
-/// A sphere around all that a light reaches.
-fn sphere_around(light: &LocalLight) -> (DVec3, f64) {
-    let Some(spot) = light.spot.filter(|spot| spot.angle < 1.5) else {
-        return (light.position, light.range);
-    };
-    let (sin, cos) = spot.angle.sin_cos();
-    let (ahead, radius) = if cos > sin { (0.5 / cos, 0.5 / cos) } else { (cos, sin) };
-    (light.position + spot.direction.normalize() * ahead * light.range, radius * light.range)
-}
-
-fn tiles_around(lamp: &Lamp, camera: &Camera, size: UVec2) -> [UVec2; 2] {
-    let tiles = image_grid(size, UVec2::splat(LAMP_TILE)).xy();
-    let Lamp::Local(light) = lamp else { return [UVec2::ZERO, tiles] };
-    let (center, radius) = sphere_around(light);
-    let center = camera.world_from_view.inverse() * (center - camera.eye);
-    // The GPU's own test is in f32.
-    let radius = 1.001 * radius + 1e-5 * center.length();
-    // Where the sphere's sides appear, at a depth of one.
-    let sides = |across: f64| {
-        if camera.fixed_distance().is_some() {
-            return [across - radius, across + radius];
-        }
-        let (middle, distance) = (across.atan2(-center.z), across.hypot(center.z));
-        let half = if distance > radius { (radius / distance).asin() } else { f64::INFINITY };
-        [middle - half, middle + half].map(|angle| angle.clamp(-SIDEWAYS, SIDEWAYS).tan())
-    };
-    let clip_from_view = camera.clip_from_relative(size) * DMat4::from_quat(camera.world_from_view);
-    let tile = |x, y| {
-        let point = clip_from_view.project_point3(DVec3::new(x, y, -1.0)).xy();
-        (point * DVec2::new(0.5, -0.5) + 0.5) * size.as_dvec2() / f64::from(LAMP_TILE)
-    };
-    let corners = sides(center.x).map(|x| sides(center.y).map(|y| tile(x, y).extend(0.0)));
-    let around = Bounds::around(corners.into_iter().flatten());
-    [around.min.floor(), around.max.ceil()].map(|corner| corner.xy().as_uvec2().min(tiles))
 }

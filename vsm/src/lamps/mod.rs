@@ -2,6 +2,7 @@
 
 pub mod faces;
 mod masks;
+mod reach;
 pub mod views;
 
 pub use masks::{LampMasks, LampTable};

@@ -19,6 +19,10 @@ use vsm_shaders::{
 
 pub use self::map::{Page, PageMap, ResidentPage};
 
+/// With so many workgroups a device is busy, and each may as well invalidate several views.
+const BUSY_GROUPS: u32 = 1 << 13;
+const MOST_VIEWS: u32 = 8;
+
 /// Makes the buffers through which pages are found, whoever fills them.
 pub(crate) fn create_table(gpu: &Gpu, layout: RasterLayout, bindings: &mut Bindings) -> Result<()> {
     bindings
@@ -59,11 +63,10 @@ impl PageTable {
 
     /// Flags the pages under the scene's first `boxes` changes.
     pub fn invalidate(&mut self, pass: &mut ComputePass, boxes: u32) {
-        pass.dispatch(
-            "invalidate",
-            &mut self.invalidate,
-            grid(boxes, INVALIDATE_GROUP).with_z(self.views),
-        );
+        let groups = grid(boxes, INVALIDATE_GROUP);
+        let layers = (BUSY_GROUPS / groups.element_product().max(1))
+            .clamp(self.views.div_ceil(MOST_VIEWS), self.views);
+        pass.dispatch("invalidate", &mut self.invalidate, groups.with_z(layers));
     }
 
     /// Serves the requests made since the last call.

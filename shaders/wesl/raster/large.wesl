@@ -1,0 +1,92 @@
+// Draws a triangle with one lane, or queues it as strips for many. Who draws a texel does not change it.
+
+import package::geometry::{grid::{NONE, rows_after_append}, scene::CLUSTER_SIZE};
+import package::raster::{
+    dirty::touches_dirty,
+    queues::{STRIPS_PER_SLOT, raster_setup, strip_queue, take_slots},
+    setup::SetUp,
+    triangle::{
+        CutoutPlanes, LargeTriangle, STRIP_GROUP, STRIP_NUMBER_BITS, STRIP_WIDTH, Triangle,
+        column_span, draw_column, strips_across,
+    },
+};
+
+// Fewer lanes than triangles share the cost of finding a cluster among more of them.
+override RASTER_LANES: u32;
+
+// The most columns plus texels that one lane draws by itself. A quiet frame waits for its slowest
+// lane, so it shares work out finely. A busy one fills the device anyway, and saves the queue's
+// time and memory.
+const QUIET_COST: f32 = 32;
+const BUSY_COST: f32 = 256;
+// The one turns into the other from this many clusters to half as many again.
+override QUIET_CLUSTERS: f32;
+// The third tier starts at this cost. The fourth starts where a lane that had to draw all of its
+// triangles would pass the budget.
+const MIDDLING_COST: f32 = 1024;
+const LANE_BUDGET: f32 = 24576;
+
+// Rows in a strip: in a busy frame, and in a quiet one, where a cut-out's must wait for their alpha.
+override STRIP_ROWS: u32;
+const QUIET_STRIP_ROWS: u32 = 32;
+const QUIET_CUTOUT_ROWS: u32 = 16;
+// Strips get taller past this count, since one lane writes them all to the queue.
+const STRIP_BUDGET: u32 = 512;
+
+var<storage, read_write> large_triangles: array<LargeTriangle>;
+var<storage, read_write> strips: array<u32>;
+
+var<private> own_cost: f32;
+
+fn choose_own_cost(clusters_in_frame: u32) {
+    own_cost = QUIET_COST + saturate(2 * (f32(clusters_in_frame) / QUIET_CLUSTERS - 1)) * (BUSY_COST - QUIET_COST);
+}
+
+fn draw_triangle(given: SetUp, view: u32) {
+    let triangle = given.triangle;
+    let cost = given.width + given.area * select(1.0, 2.0, triangle.alpha_map != NONE && own_cost == QUIET_COST);
+    if cost > QUIET_COST {
+        if !touches_dirty(view, triangle.layer_shift / 16, triangle.bounds) || (cost > own_cost && queue_strips(triangle, given.cutout, 2 * given.area / given.width, cost)) {
+            return;
+        }
+    }
+    for (var x = triangle.bounds.low.x; x <= triangle.bounds.high.x; x++) {
+        let span = column_span(triangle, x);
+        draw_column(triangle, given.cutout, x, span.x, span);
+    }
+}
+
+fn tier_of(cost: f32) -> u32 {
+    return dot(vec3u(vec3f(cost) > vec3f(BUSY_COST, MIDDLING_COST, LANE_BUDGET * f32(RASTER_LANES) / f32(CLUSTER_SIZE))), vec3u(1));
+}
+
+// False if the list is full. The caller then draws the triangle itself.
+fn queue_strips(whole: Triangle, cutout: CutoutPlanes, tallest_column: f32, cost: f32) -> bool {
+    let across = strips_across(whole.bounds);
+    // Rounding may add a row to a column, and aligning its start adds up to a strip's width.
+    let rows = u32(min(tallest_column + 2, f32(whole.bounds.high.y - whole.bounds.low.y + 1))) + STRIP_WIDTH;
+    let is_thin = tallest_column < f32(STRIP_WIDTH);
+    let quiet_rows = select(QUIET_CUTOUT_ROWS, QUIET_STRIP_ROWS, whole.alpha_map == NONE);
+    let down = select(clamp(rows / select(STRIP_ROWS, quiet_rows, own_cost == QUIET_COST), 1, max(STRIP_BUDGET / across, 1)), 1, is_thin);
+    let count = across * down;
+    let slot = take_slots((count + STRIPS_PER_SLOT - 1) / STRIPS_PER_SLOT, tier_of(min(cost, f32(across * STRIP_WIDTH) * f32(rows))));
+    if slot == NONE {
+        return false;
+    }
+    let first = atomicAdd(&strip_queue.demand, count);
+    var triangle = whole;
+    // Zero says that one strip takes each column whole.
+    triangle.strip_rows = select(i32((rows / down + STRIP_WIDTH) & ~(STRIP_WIDTH - 1)), 0, is_thin);
+    large_triangles[slot].triangle = triangle;
+    if whole.alpha_map != NONE {
+        large_triangles[slot].cutout = cutout;
+    }
+    for (var i = 0u; i < count; i++) {
+        strips[first + i] = (slot << STRIP_NUMBER_BITS) | i;
+    }
+    let grid_rows = rows_after_append(first, count, raster_setup.large_triangles * STRIPS_PER_SLOT, STRIP_GROUP / STRIP_WIDTH);
+    if grid_rows != 0 {
+        atomicMax(&strip_queue.rows, grid_rows);
+    }
+    return true;
+}
