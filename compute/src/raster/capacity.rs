@@ -2,16 +2,26 @@
 
 use glam::UVec4;
 use vsm_shaders::{
-    constants::{GROUP_SIZE, STRIPS_PER_SLOT},
+    constants::{GROUP_SIZE, STRIP_NUMBER_BITS},
     types::{LargeTriangle, RasterDemand, Visible},
 };
 
 use super::RasterLayout;
 use crate::scene::SceneSize;
 
-/// Past one large triangle in so many of the pool's texels, the two smallest tiers give way. So
+/// The strips that a slot of each tier of large triangles brings room for.
+pub(super) const STRIPS_PER_SLOT: UVec4 = UVec4::new(8, 8, 16, 64);
+/// A strip names its triangle in the bits that its own number leaves, and any device must be able to
+/// bind the strips of so many.
+const MAX_LARGE_TRIANGLES: u32 = 1 << (u32::BITS - STRIP_NUMBER_BITS - 1);
+/// Once the large triangles take this share of the pool's size, the two smallest tiers give way. So
 /// many triangles fill the device with a lane for each.
-const TEXELS_PER_LARGE: u64 = 192;
+const LARGE_SHARE: u64 = 5;
+
+fn bytes_of(tiers: UVec4) -> u64 {
+    let slot = size_of::<LargeTriangle>() as u32 + 4 * STRIPS_PER_SLOT;
+    tiers.as_u64vec4().dot(slot.as_u64vec4())
+}
 
 /// The items that each list has room for.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -35,13 +45,13 @@ impl Capacity {
         let far_clusters = (slots * 5 / 6 + slots * (texels >> 25)).min(1 << 22) as u32;
         let clusters = (scene.triangles / 32).clamp(1 << 17, 1 << 22).max(per_lamp << 19);
         // With fewer lanes, the last tier starts at smaller triangles.
-        let huge = (texels / 32).clamp(1 << 19, 1 << 22) / lanes;
-        let middling = one_in(800, 1 << 17) / 2;
+        let huge = (texels / 64).clamp(1 << 19, 1 << 22) / lanes;
+        let middling = one_in(1000, 1 << 17);
         Self {
             groups: one_in(200, (4 + 64 * per_lamp) * slots / u64::from(GROUP_SIZE)),
             chunks: one_in(200, chunks),
             clusters: one_in(40, clusters).max(far_clusters),
-            tiers: UVec4::splat(middling).with_w(huge as u32),
+            tiers: UVec4::new(middling / 2, middling / 2, middling, huge as u32),
         }
     }
 
@@ -63,11 +73,10 @@ impl Capacity {
             grow(self.tiers[tier], demand.large_triangles[tier])
         }));
         tiers = tiers.max(least.tiers);
-        let mut excess =
-            tiers.element_sum().saturating_sub((layout.pool.texels() / TEXELS_PER_LARGE) as u32);
-        for tier in 0..2 {
-            let given = excess.min(tiers[tier] - least.tiers[tier] / 2);
-            (tiers[tier], excess) = (tiers[tier] - given, excess - given);
+        for (tier, one) in UVec4::AXES.into_iter().enumerate().take(2) {
+            let excess = bytes_of(tiers).saturating_sub(4 * layout.pool.texels() / LARGE_SHARE);
+            tiers[tier] -=
+                (excess / bytes_of(one)).min((tiers[tier] - least.tiers[tier] / 2).into()) as u32;
         }
         Self {
             groups: grow(self.groups, demand.groups).max(least.groups),
@@ -77,16 +86,22 @@ impl Capacity {
         }
     }
 
-    /// The most that a layout lets the lists hold: groups, chunks, clusters and large triangles.
-    pub fn allowed(layout: &RasterLayout) -> [u32; 4] {
-        let (item, large) =
-            (size_of::<Visible>(), size_of::<LargeTriangle>() + 4 * STRIPS_PER_SLOT as usize);
+    /// As much of it as a layout lets the lists have.
+    pub fn within(self, layout: &RasterLayout) -> Self {
         // Each list has so many hundredths of a budget.
-        [(2, item), (5, item), (30, item), (60, large)].map(|(hundredths, bytes)| {
-            let within = |budget: u64| {
-                (budget / 100 * hundredths / bytes as u64).min(u32::MAX.into()) as u32
-            };
-            layout.list_budget.map_or(u32::MAX, within).max(1)
-        })
+        let bytes = |hundredths| layout.list_budget.map_or(u64::MAX, |all| all / 100 * hundredths);
+        let length = |wanted: u32, hundredths| {
+            let most = bytes(hundredths) / size_of::<Visible>() as u64;
+            most.clamp(1, layout.list_capacity.unwrap_or(wanted).into()) as u32
+        };
+        let slots = layout.list_capacity.unwrap_or(u32::MAX).min(MAX_LARGE_TRIANGLES);
+        let share = (f64::from(slots) / f64::from(self.tiers.element_sum()))
+            .min(bytes(60) as f64 / bytes_of(self.tiers) as f64);
+        Self {
+            groups: length(self.groups, 2),
+            chunks: length(self.chunks, 5),
+            clusters: length(self.clusters, 30),
+            tiers: (self.tiers.as_dvec4() * share.min(1.0)).as_uvec4(),
+        }
     }
 }

@@ -1,15 +1,18 @@
 //! The work lists between culling and rasterising. They grow to the demand that the GPU reports.
 
 use bytemuck::Pod;
-use glam::IVec2;
+use glam::{IVec2, UVec4};
 use vsm_shaders::{
-    constants::{GRID_WIDTH, GROUP_SIZE, STRIP_NUMBER_BITS, STRIPS_PER_SLOT, TIERS},
+    constants::{GRID_WIDTH, GROUP_SIZE, TIERS},
     types::{LargeTriangle, RasterSetup, Visible},
 };
 
 pub use vsm_shaders::types::RasterDemand;
 
-use super::{RasterLayout, Tuning, capacity::Capacity};
+use super::{
+    RasterLayout, Tuning,
+    capacity::{Capacity, STRIPS_PER_SLOT},
+};
 use crate::{
     Error, Result,
     gpu::{Bindings, Gpu, List, Uploader},
@@ -18,8 +21,6 @@ use crate::{
 
 /// The most workgroups that a grid can have.
 const MAX_GROUPS: u32 = GRID_WIDTH * u16::MAX as u32;
-/// A strip names its triangle in the bits that its own number leaves.
-const MAX_LARGE_TRIANGLES: u32 = 1 << (u32::BITS - STRIP_NUMBER_BITS);
 
 /// Indirect arguments, each with the length of its list.
 pub(super) struct Queues {
@@ -100,27 +101,21 @@ impl WorkLists {
 
     /// Brings the lists as close to what is wanted as they may come, and tells their lengths.
     fn fit(&mut self) -> Result<RasterSetup> {
-        let (gpu, Capacity { groups, chunks, clusters, tiers }) = (&self.gpu, self.wanted);
-        let allowed = Capacity::allowed(&self.layout);
-        let length = |wanted: u32, list: usize| {
-            self.layout.list_capacity.unwrap_or(wanted).min(allowed[list])
-        };
-        let clusters = grow(&mut self.clusters, gpu, length(clusters, 2).min(MAX_GROUPS))?;
-        let large = length(tiers.element_sum(), 3).min(MAX_LARGE_TRIANGLES);
-        let large = grow(&mut self.large_triangles, gpu, large)?;
-        grow(&mut self.strips, gpu, large * STRIPS_PER_SLOT)?;
+        let Capacity { groups, chunks, clusters, tiers } = self.wanted.within(&self.layout);
+        let gpu = &self.gpu;
+        let clusters = grow(&mut self.clusters, gpu, clusters)?;
         grow(&mut self.tiles, gpu, clusters * u32::from(self.layout.uses_hardware))?;
-        let start_of = |tier: usize| {
-            let before: u32 = tiers.to_array()[..tier].iter().sum();
-            (u64::from(large) * u64::from(before) / u64::from(tiers.element_sum())) as u32
-        };
+        self.large_triangles.reserve_exact(gpu, tiers.element_sum())?;
+        self.strips.reserve_exact(gpu, tiers.dot(STRIPS_PER_SLOT))?;
+        let tier_starts = UVec4::new(0, tiers.x, tiers.x + tiers.y, tiers.x + tiers.y + tiers.z);
         Ok(RasterSetup {
-            groups: grow(&mut self.groups, gpu, length(groups, 0).min(MAX_GROUPS))?,
-            chunks: grow(&mut self.chunks, gpu, length(chunks, 1).min(MAX_GROUPS))?,
+            groups: grow(&mut self.groups, gpu, groups)?,
+            chunks: grow(&mut self.chunks, gpu, chunks)?,
             clusters,
-            large_triangles: large,
-            tier_starts: [0, 1, 2, 3].map(start_of).into(),
-            tier_ends: [1, 2, 3, 4].map(start_of).into(),
+            strips: self.strips.capacity(),
+            tier_starts,
+            tier_ends: tier_starts + tiers,
+            strips_per_slot: STRIPS_PER_SLOT,
             ..Default::default()
         })
     }
@@ -135,8 +130,8 @@ impl WorkLists {
     }
 }
 
-/// Grows a list toward `length` as far as the device lets it, and returns its capacity.
+/// Grows a list toward `length` as far as a grid and the device let it, and returns its capacity.
 fn grow<T: Pod>(list: &mut List<T>, gpu: &Gpu, length: u32) -> Result<u32> {
-    list.reserve_exact(gpu, length.min(List::<T>::max_capacity(gpu)))?;
+    list.reserve_exact(gpu, length.min(MAX_GROUPS).min(List::<T>::max_capacity(gpu)))?;
     Ok(list.capacity())
 }

@@ -15,7 +15,7 @@ import package::raster::{
 };
 
 // The most texels in a simple triangle's box, with two more for each column.
-const SIMPLE_SIZE: f32 = 64;
+const SIMPLE_SIZE: f32 = 160;
 
 var<private> dirty: Rect;
 var<workgroup> corners: array<vec4f, CLUSTER_SIZE>;

@@ -2,8 +2,8 @@
 
 import package::geometry::{grid::{NONE, rows_after_append}, scene::CLUSTER_SIZE};
 import package::raster::{
-    dirty::touches_dirty,
-    queues::{STRIPS_PER_SLOT, raster_setup, strip_queue, take_slots},
+    dirty::{dirty_totals, touches_dirty},
+    queues::{raster_setup, strip_queue, take_slot},
     setup::SetUp,
     triangle::{
         CutoutPlanes, LargeTriangle, STRIP_GROUP, STRIP_NUMBER_BITS, STRIP_WIDTH, Triangle,
@@ -27,6 +27,8 @@ const MIDDLING_COST: f32 = 1024;
 const LANE_BUDGET: f32 = 24576;
 
 // Rows in a strip: in a busy frame, and in a quiet one, where a cut-out's must wait for their alpha.
+// So many pages make a frame busy in strips, however few its clusters.
+const QUIET_PAGES: u32 = 192;
 override STRIP_ROWS: u32;
 const QUIET_STRIP_ROWS: u32 = 32;
 const QUIET_CUTOUT_ROWS: u32 = 16;
@@ -67,9 +69,9 @@ fn queue_strips(whole: Triangle, cutout: CutoutPlanes, tallest_column: f32, cost
     let rows = u32(min(tallest_column + 2, f32(whole.bounds.high.y - whole.bounds.low.y + 1))) + STRIP_WIDTH;
     let is_thin = tallest_column < f32(STRIP_WIDTH);
     let quiet_rows = select(QUIET_CUTOUT_ROWS, QUIET_STRIP_ROWS, whole.alpha_map == NONE);
-    let down = select(clamp(rows / select(STRIP_ROWS, quiet_rows, own_cost == QUIET_COST), 1, max(STRIP_BUDGET / across, 1)), 1, is_thin);
+    let down = select(clamp(rows / select(STRIP_ROWS, quiet_rows, own_cost == QUIET_COST && dirty_totals.pages < QUIET_PAGES), 1, max(STRIP_BUDGET / across, 1)), 1, is_thin);
     let count = across * down;
-    let slot = take_slots((count + STRIPS_PER_SLOT - 1) / STRIPS_PER_SLOT, tier_of(min(cost, f32(across * STRIP_WIDTH) * f32(rows))));
+    let slot = take_slot(count, tier_of(min(cost, f32(across * STRIP_WIDTH) * f32(rows))));
     if slot == NONE {
         return false;
     }
@@ -84,7 +86,7 @@ fn queue_strips(whole: Triangle, cutout: CutoutPlanes, tallest_column: f32, cost
     for (var i = 0u; i < count; i++) {
         strips[first + i] = (slot << STRIP_NUMBER_BITS) | i;
     }
-    let grid_rows = rows_after_append(first, count, raster_setup.large_triangles * STRIPS_PER_SLOT, STRIP_GROUP / STRIP_WIDTH);
+    let grid_rows = rows_after_append(first, count, raster_setup.strips, STRIP_GROUP / STRIP_WIDTH);
     if grid_rows != 0 {
         atomicMax(&strip_queue.rows, grid_rows);
     }

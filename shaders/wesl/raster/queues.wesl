@@ -5,8 +5,6 @@ import package::geometry::grid::{NONE, Queue, grid_rows, rows_after_append};
 // `spill` shares the views out over this many workgroups for each instance.
 const SPILL_VIEWS: u32 = 64;
 
-// A large triangle takes a slot for so many of its strips, so the strips of those that got slots fit.
-const STRIPS_PER_SLOT: u32 = 8;
 // Large triangles have a stretch of their list for each tier of size. One whose own is full may take
 // that of a smaller tier, but never that of a larger. With no room at all, one lane draws it. That
 // costs little in the first two tiers, stalls a GPU in the others, and in the last may be more than
@@ -24,10 +22,12 @@ struct RasterSetup {
     groups: u32,
     chunks: u32,
     clusters: u32,
-    large_triangles: u32,
-    // Where each tier of those starts and ends.
+    strips: u32,
+    // Where each tier of the large triangles starts and ends.
     tier_starts: vec4u,
     tier_ends: vec4u,
+    // In each, a triangle takes a slot for so many strips. So the strips of those that got slots fit.
+    strips_per_slot: vec4u,
 }
 
 // A slot, a chunk or a cluster is numbered in this many bits.
@@ -103,9 +103,10 @@ fn queue_clusters(count: u32) -> u32 {
     return first;
 }
 
-// The first of `count` slots for a large triangle, or NONE.
-fn take_slots(count: u32, own_tier: u32) -> u32 {
+// The slot for a large triangle, or NONE.
+fn take_slot(strips: u32, own_tier: u32) -> u32 {
     for (var tier = i32(own_tier); tier >= 0; tier--) {
+        let count = (strips - 1) / raster_setup.strips_per_slot[tier] + 1;
         let slot = raster_setup.tier_starts[tier] + atomicAdd(&large_demand[tier], count);
         if slot + count <= raster_setup.tier_ends[tier] {
             return slot;
