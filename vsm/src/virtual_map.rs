@@ -62,6 +62,8 @@ pub struct VirtualPages {
 
 /// The share of a memory budget that goes to the work lists.
 const LIST_SHARE: u64 = 8;
+/// The share of the pool's size that large triangles may take, unless they are huge.
+const LARGE_SHARE: u64 = 5;
 /// With fewer pages than this, a budget gives no useful shadow.
 const LEAST_PAGES: u32 = 4;
 
@@ -94,6 +96,9 @@ impl Plan for VirtualPages {
             entries,
             list_capacity: settings.list_capacity,
             list_budget: settings.memory_budget.map(|budget| budget / LIST_SHARE),
+            large_bytes: Some(
+                4 * u64::from(pages) * u64::from(settings.page_size.pow(2)) / LARGE_SHARE,
+            ),
         })
     }
 

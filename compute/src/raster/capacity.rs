@@ -14,9 +14,6 @@ pub(super) const STRIPS_PER_SLOT: UVec4 = UVec4::new(8, 8, 16, 64);
 /// A strip names its triangle in the bits that its own number leaves, and any device must be able to
 /// bind the strips of so many.
 const MAX_LARGE_TRIANGLES: u32 = 1 << (u32::BITS - STRIP_NUMBER_BITS - 1);
-/// Once the large triangles take this share of the pool's size, the two smallest tiers give way. So
-/// many triangles fill the device with a lane for each.
-const LARGE_SHARE: u64 = 5;
 
 fn bytes_of(tiers: UVec4) -> u64 {
     let slot = size_of::<LargeTriangle>() as u32 + 4 * STRIPS_PER_SLOT;
@@ -74,7 +71,7 @@ impl Capacity {
         }));
         tiers = tiers.max(least.tiers);
         for (tier, one) in UVec4::AXES.into_iter().enumerate().take(2) {
-            let excess = bytes_of(tiers).saturating_sub(4 * layout.pool.texels() / LARGE_SHARE);
+            let excess = bytes_of(tiers).saturating_sub(layout.large_bytes.unwrap_or(u64::MAX));
             tiers[tier] -=
                 (excess / bytes_of(one)).min((tiers[tier] - least.tiers[tier] / 2).into()) as u32;
         }

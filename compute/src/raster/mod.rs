@@ -41,6 +41,9 @@ pub struct RasterLayout {
     pub list_capacity: Option<u32>,
     /// The most bytes that they may grow to.
     pub list_budget: Option<u64>,
+    /// Once the large triangles take so many bytes, the smaller of them get no more room. They are
+    /// then enough to fill the device with a lane for each.
+    pub large_bytes: Option<u64>,
     /// Whether any view may be a perspective one.
     pub has_perspective: bool,
     /// Whether the fixed-function rasteriser draws the clusters, in place of compute shaders.

@@ -26,12 +26,13 @@ override QUIET_CLUSTERS: f32;
 const MIDDLING_COST: f32 = 1024;
 const LANE_BUDGET: f32 = 24576;
 
-// Rows in a strip: in a busy frame, and in a quiet one, where a cut-out's must wait for their alpha.
-// So many pages make a frame busy in strips, however few its clusters.
-const QUIET_PAGES: u32 = 192;
+// Rows in a strip. The last strips of a frame keep it waiting, so they are short until there are
+// many. With few pages a cut-out's are shorter still, since they wait for their alpha.
 override STRIP_ROWS: u32;
-const QUIET_STRIP_ROWS: u32 = 32;
-const QUIET_CUTOUT_ROWS: u32 = 16;
+const SHORT_ROWS: u32 = 32;
+const SHORTEST_ROWS: u32 = 16;
+const MANY_STRIPS: u32 = 1u << 17;
+const FEW_PAGES: u32 = 192;
 // Strips get taller past this count, since one lane writes them all to the queue.
 const STRIP_BUDGET: u32 = 512;
 
@@ -62,14 +63,22 @@ fn tier_of(cost: f32) -> u32 {
     return dot(vec3u(vec3f(cost) > vec3f(BUSY_COST, MIDDLING_COST, LANE_BUDGET * f32(RASTER_LANES) / f32(CLUSTER_SIZE))), vec3u(1));
 }
 
+fn rows_per_strip(triangle: Triangle) -> u32 {
+    if own_cost != QUIET_COST {
+        return STRIP_ROWS;
+    } else if dirty_totals.pages < FEW_PAGES {
+        return select(SHORTEST_ROWS, SHORT_ROWS, triangle.alpha_map == NONE);
+    }
+    return select(STRIP_ROWS, SHORT_ROWS, atomicLoad(&strip_queue.demand) < MANY_STRIPS);
+}
+
 // False if the list is full. The caller then draws the triangle itself.
 fn queue_strips(whole: Triangle, cutout: CutoutPlanes, tallest_column: f32, cost: f32) -> bool {
     let across = strips_across(whole.bounds);
     // Rounding may add a row to a column, and aligning its start adds up to a strip's width.
     let rows = u32(min(tallest_column + 2, f32(whole.bounds.high.y - whole.bounds.low.y + 1))) + STRIP_WIDTH;
     let is_thin = tallest_column < f32(STRIP_WIDTH);
-    let quiet_rows = select(QUIET_CUTOUT_ROWS, QUIET_STRIP_ROWS, whole.alpha_map == NONE);
-    let down = select(clamp(rows / select(STRIP_ROWS, quiet_rows, own_cost == QUIET_COST && dirty_totals.pages < QUIET_PAGES), 1, max(STRIP_BUDGET / across, 1)), 1, is_thin);
+    let down = select(clamp(rows / rows_per_strip(whole), 1, max(STRIP_BUDGET / across, 1)), 1, is_thin);
     let count = across * down;
     let slot = take_slot(count, tier_of(min(cost, f32(across * STRIP_WIDTH) * f32(rows))));
     if slot == NONE {

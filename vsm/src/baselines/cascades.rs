@@ -279,6 +279,7 @@ impl Plan for Cascades {
             entries: maps.end().entry + lamps.entry,
             list_capacity: None,
             list_budget: None,
+            large_bytes: None,
         })
     }
 

@@ -27,6 +27,7 @@ pub struct Room {
     pub entries: u32,
     pub list_capacity: Option<u32>,
     pub list_budget: Option<u64>,
+    pub large_bytes: Option<u64>,
 }
 
 impl Room {
@@ -120,7 +121,7 @@ impl<P: Plan> ShadowMap<P> {
         let pipeline = match slot.take().filter(suits) {
             Some(kept) => kept,
             None => {
-                let Room { pool, views, entries, list_capacity, list_budget } =
+                let Room { pool, views, entries, list_capacity, list_budget, large_bytes } =
                     P::room(&self.gpu, &self.settings, frame)?;
                 // On every adapter measured, compute is the faster.
                 let uses_hardware = self.options.raster == Raster::Hardware;
@@ -130,6 +131,7 @@ impl<P: Plan> ShadowMap<P> {
                     entries,
                     list_capacity,
                     list_budget,
+                    large_bytes,
                     has_perspective: frame.has_lamps(),
                     uses_hardware,
                     counts_overdraw,

@@ -60,6 +60,7 @@ impl Rig {
             entries: Levels::entries(&settings),
             list_capacity: Some(1),
             list_budget: None,
+            large_bytes: None,
             has_perspective: false,
             uses_hardware: false,
             counts_overdraw: false,
