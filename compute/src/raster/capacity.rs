@@ -42,8 +42,8 @@ impl Capacity {
         let far_clusters = (slots * 5 / 6 + slots * (texels >> 25)).min(1 << 22) as u32;
         let clusters = (scene.triangles / 32).clamp(1 << 17, 1 << 22).max(per_lamp << 19);
         // With fewer lanes, the last tier starts at smaller triangles.
-        let huge = (texels / 64).clamp(1 << 19, 1 << 22) / lanes;
-        let middling = one_in(1000, 1 << 17);
+        let huge = (texels / 64).clamp(1 << 19, 1 << 20) / lanes;
+        let middling = one_in(1000, 1 << 16);
         Self {
             groups: one_in(200, (4 + 64 * per_lamp) * slots / u64::from(GROUP_SIZE)),
             chunks: one_in(200, chunks),
