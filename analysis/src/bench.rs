@@ -1,6 +1,9 @@
 //! Timing a method under a motion.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -60,6 +63,9 @@ pub fn default_frames(session: &Session, motion: Motion) -> u64 {
 
 /// The frames that a method averaged over frames gets before it is measured.
 pub const TEMPORAL_WARM_UP: u64 = 32;
+
+/// How long a GPU is kept busy for its clock to rise again.
+const SPIN_UP: Duration = Duration::from_millis(300);
 
 /// What one pass through a motion measured, frame by frame.
 #[derive(Default)]
@@ -122,34 +128,62 @@ pub fn run(
     motion: Motion,
     frames: u64,
     wants_stages: bool,
+) -> Result<Run> {
+    let times_apart = times_apart(session);
+    let whole = lap(session, method, motion, frames, times_apart, &mut |_, _| Ok(()))?;
+    let staged = (times_apart && wants_stages)
+        .then(|| lap(session, method, motion, frames, false, &mut |_, _| Ok(())));
+    Ok(summary(method, motion, &whole, staged.transpose()?.as_ref()))
+}
+
+/// The same, with no stages, and with a look at each frame.
+///
+/// A GPU that waits for the observer lowers its clock. So it is observed in one pass, kept busy for a
+/// while, and timed in another.
+pub fn run_observed(
+    session: &mut Session,
+    method: Method,
+    motion: Motion,
+    frames: u64,
     observe: Observer,
 ) -> Result<Run> {
-    let times_apart = !session.gpu.is_software() && !tracy::is_running();
-    let Lap { timings, cpu_ms, stats, gpu_bytes } =
-        lap(session, method, motion, frames, times_apart, observe)?;
-    let staged = match times_apart && wants_stages {
-        true => lap(session, method, motion, frames, false, &mut |_, _| Ok(()))?.timings,
-        false => timings.clone(),
-    };
+    let observed = lap(session, method, motion, frames, false, observe)?;
+    if !times_apart(session) {
+        return Ok(summary(method, motion, &observed, None));
+    }
+    let (start, mut shadows) = (Instant::now(), method.create(&session.gpu, &session.setup)?);
+    while start.elapsed() < SPIN_UP {
+        let look = Look { always_redraws: true, ..Look::default() };
+        session.draw_with(session.setup.shot()?, &mut *shadows, look)?;
+    }
+    drop(shadows);
+    run(session, method, motion, frames, false)
+}
 
+fn times_apart(session: &Session) -> bool {
+    !session.gpu.is_software() && !tracy::is_running()
+}
+
+fn summary(method: Method, motion: Motion, whole: &Lap, staged: Option<&Lap>) -> Run {
+    let Lap { timings, cpu_ms, stats, gpu_bytes } = whole;
     let pages: Vec<_> = stats.iter().map(|stats| stats.pages).collect();
     let mut stages: BTreeMap<String, Vec<f64>> = BTreeMap::new();
-    for (frame, timing) in staged.iter().enumerate() {
+    for (frame, timing) in staged.unwrap_or(whole).timings.iter().enumerate() {
         for (name, ms) in timing.stage_milliseconds() {
             stages.entry(name).or_insert_with(|| vec![0.0; timings.len()])[frame] = ms;
         }
     }
     let frame_ms: Vec<f64> = timings.iter().map(Timing::milliseconds).collect();
     let median_of = |count: fn(&PageStats) -> u32| percentile(pages.iter().map(count), 0.5);
-    Ok(Run {
+    Run {
         method,
         motion,
         shadow_ms: Spread {
             median: percentile(frame_ms.iter().copied(), 0.5),
             p99: percentile(frame_ms.iter().copied(), 0.99),
         },
-        cpu_ms: percentile(cpu_ms, 0.5),
-        gpu_bytes,
+        cpu_ms: percentile(cpu_ms.iter().copied(), 0.5),
+        gpu_bytes: *gpu_bytes,
         passes: stages.into_iter().map(|(name, times)| (name, percentile(times, 0.5))).collect(),
         pages: PageStats {
             requested: median_of(|pages| pages.requested),
@@ -163,7 +197,7 @@ pub fn run(
         traced_percent: percentile(stats.iter().map(|stats| stats.traced_percent), 0.5),
         frames_with_overflow: pages.iter().filter(|pages| pages.overflow > 0).count(),
         frame_ms,
-    })
+    }
 }
 
 /// Lets whatever moved in an earlier run turn static again, so that runs do not affect each other.

@@ -250,12 +250,11 @@ impl Trial {
     fn run(&mut self, outcome: &mut Outcome) -> Result<(RgbImage, Visibility)> {
         let (mut first, mut last_errors, mut changes) = (None, Vec::new(), Vec::new());
         let (method, width) = (self.session.setup.settings.method, self.session.setup.size().x);
-        let run = bench::run(
+        let run = bench::run_observed(
             &mut self.session,
             method,
             self.motion,
             self.frames,
-            false,
             &mut |frame, session| {
                 let Some(traced) = self.traced.get(&frame) else { return Ok(()) };
                 let found = read_back(session, &traced.truth)?;

@@ -49,10 +49,7 @@ pub fn run(args: &BenchArgs) -> Result<()> {
     for method in methods {
         for &motion in &motions {
             let frames = args.frames.unwrap_or_else(|| bench::default_frames(&session, motion));
-            let run =
-                bench::run(&mut session, method, motion, frames, !args.no_stages, &mut |_, _| {
-                    Ok(())
-                })?;
+            let run = bench::run(&mut session, method, motion, frames, !args.no_stages)?;
             writeln!(out, "{}", row(&run))?;
             if run.frames_with_overflow > 0 {
                 let frames = run.frames_with_overflow;
