@@ -116,6 +116,9 @@ mod tests {
 
     const COLORS: [[u8; 4]; 2] = [[200, 100, 50, 255], [10, 20, 30, 40]];
 
+    /// The [`halves`] of those, by Basis Universal's encoder.
+    const ETC1S: &[u8] = include_bytes!("halves_etc1s.ktx2");
+
     fn lossless_files() -> Vec<Vec<u8>> {
         let formats = [ImageFormat::Png, ImageFormat::WebP, ImageFormat::Tga, ImageFormat::Bmp];
         let plain = formats.map(|format| encode(&halves(COLORS), format));
@@ -133,6 +136,13 @@ mod tests {
         for (index, file) in lossless_files().iter().enumerate() {
             assert_eq!(decode_one(file).unwrap(), (Some(halves(COLORS).into()), vec![]), "{index}");
         }
+    }
+
+    #[test]
+    fn etc1s_comes_close_in_colour_and_alpha() {
+        let (image, wanted) = (decode_one(ETC1S).unwrap().0.unwrap(), halves(COLORS));
+        assert_eq!(image.dimensions(), wanted.dimensions());
+        assert!(image.iter().zip(wanted.iter()).all(|(a, b)| a.abs_diff(*b) <= 6), "{image:?}");
     }
 
     #[test]
@@ -161,9 +171,9 @@ mod tests {
         #![proptest_config(seeded(1000))]
 
         #[test]
-        fn a_damaged_image_is_decoded_or_named(format in 0..7_usize, changes in damage(&[])) {
+        fn a_damaged_image_is_decoded_or_named(format in 0..8_usize, changes in damage(&[])) {
             let mut files = lossless_files();
-            files.push(encode(&halves(COLORS), ImageFormat::Jpeg));
+            files.extend([encode(&halves(COLORS), ImageFormat::Jpeg), ETC1S.to_vec()]);
             if let Ok((image, warnings)) = decode_one(&damaged(&files[format], &changes)) {
                 prop_assert_eq!(warnings.len(), usize::from(image.is_none()));
                 for warning in warnings {
