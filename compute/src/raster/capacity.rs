@@ -102,3 +102,59 @@ impl Capacity {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{gpu::Gpu, raster::PoolLayout};
+
+    fn layout(list_budget: Option<u64>, large_bytes: Option<u64>) -> RasterLayout {
+        RasterLayout {
+            pool: PoolLayout::new(&Gpu::headless().unwrap(), 128, 1900).unwrap(),
+            views: 1,
+            entries: 64,
+            list_capacity: None,
+            list_budget,
+            large_bytes,
+            has_perspective: false,
+            uses_hardware: false,
+            counts_overdraw: false,
+            shortcuts: Default::default(),
+        }
+    }
+
+    #[test]
+    fn the_small_tiers_give_way_to_the_huge_and_then_hold_still() {
+        let layout = layout(None, Some(24 << 20));
+        let demand = RasterDemand {
+            large_triangles: [500_000, 100_000, 40_000, 12_000],
+            ..Default::default()
+        };
+        let grown = |from: Capacity| from.grown(&layout, 64, SceneSize::default(), demand);
+        let first = grown(Capacity::default());
+        assert!(
+            bytes_of(first.tiers) <= (24 << 20) + 160
+                && first.tiers.z > 40_000
+                && first.tiers.w > 12_000
+        );
+        assert!(first.tiers.x < first.tiers.y);
+        assert_eq!(grown(first), first);
+    }
+
+    #[test]
+    fn no_demand_passes_a_budget() {
+        let layout = layout(Some(1 << 20), None);
+        let large_triangles = [u32::MAX; 4];
+        let demand = RasterDemand {
+            groups: u32::MAX,
+            chunks: u32::MAX,
+            clusters: u32::MAX,
+            large_triangles,
+        };
+        let Capacity { groups, chunks, clusters, tiers } =
+            Capacity::default().grown(&layout, 64, SceneSize::default(), demand).within(&layout);
+        let bytes =
+            bytes_of(tiers) + u64::from(groups + chunks + clusters) * size_of::<Visible>() as u64;
+        assert!((900_000..=1 << 20).contains(&bytes), "{bytes}");
+    }
+}

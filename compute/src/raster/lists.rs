@@ -105,8 +105,12 @@ impl WorkLists {
         let gpu = &self.gpu;
         let clusters = grow(&mut self.clusters, gpu, clusters)?;
         grow(&mut self.tiles, gpu, clusters * u32::from(self.layout.uses_hardware))?;
-        self.large_triangles.reserve_exact(gpu, tiers.element_sum())?;
-        self.strips.reserve_exact(gpu, tiers.dot(STRIPS_PER_SLOT))?;
+        let (slots, strips) = (tiers.element_sum(), tiers.dot(STRIPS_PER_SLOT));
+        // Both at once: as the tiers shift, one may have to shrink for the two to keep their budget.
+        if slots > self.large_triangles.capacity() || strips > self.strips.capacity() {
+            self.large_triangles = List::new(gpu, "large_triangles", slots)?;
+            self.strips = List::new(gpu, "strips", strips)?;
+        }
         let tier_starts = UVec4::new(0, tiers.x, tiers.x + tiers.y, tiers.x + tiers.y + tiers.z);
         Ok(RasterSetup {
             groups: grow(&mut self.groups, gpu, groups)?,
