@@ -232,8 +232,8 @@ pub struct Common {
     /// Link the shaders from this copy of shaders/wesl, with no rebuild
     #[arg(long, value_name = "DIR")]
     pub shaders: Option<PathBuf>,
-    /// Start the Tracy client on localhost; with no window, wait for the profiler
-    #[arg(long)]
+    /// Start the Tracy client
+    #[arg(help = format!("Listen on localhost for Tracy {}; with no window, wait for it", crate::profiling::TRACY_VERSION), long)]
     pub tracy: bool,
 }
 

@@ -4,19 +4,26 @@ use std::{thread, time::Duration};
 
 use tracy_client::Client;
 
+/// The release of Tracy whose protocol the client speaks. It follows the pins in `Cargo.toml`.
+pub const TRACY_VERSION: &str = "0.15.0";
+
 /// Keeps the client running. Dropping it sends the profiler whatever is still queued.
 pub struct Tracy(());
 
 impl Tracy {
     /// Starts the client if it is wanted. The profiler may connect at any time.
     pub fn start(wanted: bool) -> Option<Self> {
-        wanted.then(Client::start).map(|_| Self(()))
+        wanted.then(|| {
+            Client::start();
+            eprintln!("listening on localhost for a Tracy {TRACY_VERSION} profiler");
+            Self(())
+        })
     }
 
     /// Also waits for the profiler, since a command may end before it could connect.
     pub fn start_and_wait(wanted: bool) -> Option<Self> {
         let tracy = Self::start(wanted)?;
-        eprintln!("waiting for a Tracy 0.14 profiler to connect on localhost");
+        eprintln!("waiting for it to connect");
         while !Client::is_connected() {
             thread::sleep(Duration::from_millis(20));
         }

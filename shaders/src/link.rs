@@ -8,7 +8,8 @@ use std::{
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use wesl::{
-    ManglerKind, Wesl,
+    CompileOptions, Compiler, ManglerKind,
+    resolver::FileResolver,
     syntax::{AddressSpace, DeclarationKind, GlobalDeclaration, TranslationUnit},
 };
 
@@ -91,10 +92,10 @@ pub fn link_all(root: &Path) -> Result<Vec<Linked>, String> {
 
 fn link(root: &Path, folder: &str, name: &str) -> Result<Linked, String> {
     let path = format!("package::{folder}::{name}");
-    let mut syntax = Wesl::new(root)
-        // Rust finds resources and overrides by name, so names must survive linking.
-        .set_mangler(ManglerKind::None)
-        .compile(&path.parse().map_err(|e| format!("{path}: {e}"))?)
+    // Rust finds resources and overrides by name, so names must survive linking.
+    let options = CompileOptions { mangler: ManglerKind::None, ..Default::default() };
+    let mut syntax = Compiler::new_with_resolver(options, FileResolver::new(root))
+        .compile_module(&path.parse().map_err(|e| format!("{path}: {e}"))?)
         .map_err(|e| format!("{path}: {e}"))?
         .syntax;
     // The linker's order varies from run to run, which would defeat the drivers' shader caches.

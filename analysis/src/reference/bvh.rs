@@ -6,11 +6,11 @@ use std::time::Duration;
 use glam::DVec3;
 use obvhs::{
     BvhBuildParams,
-    aabb::Aabb,
     bvh2::{Bvh2, builder::build_bvh2},
     ray::RayHit,
 };
 use vsm::Bounds;
+use vsm_compute::geometry::hierarchy::{aabb, foreign};
 
 /// Boxes grow by this share of the whole, which is more than `f32` traversal can be off by.
 const PADDING: f64 = 1e-6;
@@ -42,11 +42,10 @@ impl Bvh {
     pub fn new(boxes: &[Bounds]) -> Self {
         let whole = boxes.iter().copied().collect::<Bounds>().or_unit();
         let (center, scale) = (whole.center(), whole.diagonal().recip());
-        let corner =
-            |point: DVec3, padding: f64| ((point - center) * scale + padding).as_vec3().into();
+        let corner = |point: DVec3, padding: f64| ((point - center) * scale + padding).as_vec3();
         let boxes: Vec<_> = boxes
             .iter()
-            .map(|bounds| Aabb::new(corner(bounds.min, -PADDING), corner(bounds.max, PADDING)))
+            .map(|bounds| aabb(corner(bounds.min, -PADDING), corner(bounds.max, PADDING)))
             .collect();
         let tree = build_bvh2(&boxes, BvhBuildParams::medium_build(), &mut Duration::default());
         Self { tree, center, scale }
@@ -65,8 +64,9 @@ impl Bvh {
         // Starting near the boxes keeps the rounding small, however far off the origin is.
         let skipped = (-origin.dot(direction) - 1.0).max(ray.start * speed);
         let distance = |t: f64| (t * speed - skipped + PADDING) as f32;
-        let start = (origin + direction * skipped).as_vec3().into();
-        let rough = obvhs::ray::Ray::new(start, direction.as_vec3().into(), 0.0, distance(ray.end));
+        let start = foreign((origin + direction * skipped).as_vec3());
+        let rough =
+            obvhs::ray::Ray::new(start, foreign(direction.as_vec3()), 0.0, distance(ray.end));
 
         let mut found = None;
         let mut visit = |_: &obvhs::ray::Ray, leaf: usize| {

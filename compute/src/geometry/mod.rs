@@ -4,6 +4,7 @@ mod bounds;
 mod camera;
 mod clusters;
 mod detail;
+pub mod hierarchy;
 mod lens;
 mod mesh;
 mod prepared;

@@ -17,7 +17,7 @@ use vsm_shaders::{
 use super::tree;
 use crate::{
     Result,
-    geometry::{PreparedMesh, sorted},
+    geometry::{PreparedMesh, hierarchy::foreign, sorted},
     gpu::{Arena, Bindings, Gpu, Kernel, List, Recorder, Uploader, grid},
     scene::{Instance, MeshId, Scene, SceneMesh},
 };
@@ -165,7 +165,7 @@ fn build(prepared: &PreparedMesh, names_sources: bool) -> (CwBvh, Vec<RayTriangl
     let triangles: Vec<_> = prepared.clustered.triangles_of(0).map(triangle).collect();
     let corners: Vec<_> = triangles
         .iter()
-        .map(|t| Triangle { v0: t.a.into(), v1: t.b.into(), v2: t.c.into() })
+        .map(|t| Triangle { v0: foreign(t.a), v1: foreign(t.b), v2: foreign(t.c) })
         .collect();
     // Splitting the boxes of long triangles pays on ropes and beams, but a refit would undo it.
     let quality =

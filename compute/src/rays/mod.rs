@@ -17,7 +17,7 @@ use vsm_shaders::{
 use self::meshes::MeshTrees;
 use crate::{
     Error, Result,
-    geometry::split_position,
+    geometry::{hierarchy::aabb, split_position},
     gpu::{Arena, Bindings, Gpu, Recorder, Uploader, tracy},
     scene::{Instance, Revision, Scene, SceneMesh},
 };
@@ -149,10 +149,7 @@ impl RayScene {
         let place = |&(instance, mesh): &(&Instance, &SceneMesh)| {
             let bounds = mesh.bounds.transformed(from_anchor * instance.world_from_mesh);
             let padding = PADDING * bounds.farthest_from(DVec3::ZERO);
-            let padded = Aabb::new(
-                (bounds.min - padding).as_vec3().into(),
-                (bounds.max + padding).as_vec3().into(),
-            );
+            let padded = aabb((bounds.min - padding).as_vec3(), (bounds.max + padding).as_vec3());
             Some((padded, ray_instance(instance, mesh, roots(instance.mesh))?))
         };
         let (mut boxes, instances): (Vec<_>, Vec<_>) = casters.par_iter().filter_map(place).unzip();

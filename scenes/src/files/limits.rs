@@ -59,7 +59,7 @@ impl Budget {
     /// Takes the memory for `count` values of `T`.
     pub fn take<T>(&self, count: usize) -> Result<()> {
         let bytes = (count as u64).saturating_mul(size_of::<T>() as u64);
-        let taken = self.left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(bytes));
+        let taken = self.left.try_update(Relaxed, Relaxed, |left| left.checked_sub(bytes));
         taken.map(drop).map_err(|_| {
             let (what, mebibytes) = (self.what, self.total >> 20);
             anyhow!("it claims more {what} than the limit for a file of its size, {mebibytes} MiB")

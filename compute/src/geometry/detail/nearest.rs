@@ -9,7 +9,10 @@ use obvhs::{
     bvh2::{Bvh2, builder::build_bvh2},
 };
 
-use crate::geometry::slab::Facet;
+use crate::geometry::{
+    hierarchy::{aabb, foreign},
+    slab::Facet,
+};
 
 pub(super) struct FacetTree<'a> {
     facets: &'a [Facet],
@@ -19,7 +22,7 @@ pub(super) struct FacetTree<'a> {
 
 impl<'a> FacetTree<'a> {
     pub fn new(facets: &'a [Facet], positions: &'a [Vec3]) -> Self {
-        let around = |facet: &Facet| Aabb::from_points(&facet.points(positions).map(Into::into));
+        let around = |facet: &Facet| Aabb::from_points(&facet.points(positions).map(foreign));
         let boxes: Vec<_> = facets.iter().map(around).collect();
         let bvh = build_bvh2(&boxes, BvhBuildParams::fastest_build(), &mut Duration::default());
         Self { facets, positions, bvh }
@@ -33,7 +36,7 @@ impl<'a> FacetTree<'a> {
         counts: impl Fn(&Facet) -> bool,
     ) -> Option<(usize, f32)> {
         let mut best = None;
-        let around = Aabb::new((point - reach).into(), (point + reach).into());
+        let around = aabb(point - reach, point + reach);
         self.bvh.aabb_traverse(around, |bvh, leaf| {
             let leaf = &bvh.nodes[leaf as usize];
             let inside = &bvh.primitive_indices[leaf.first_index as usize..];
