@@ -1,5 +1,7 @@
 //! A scene as it was loaded or generated.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, bail};
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 
@@ -26,6 +28,9 @@ pub struct Scene {
     pub viewpoint: Option<Viewpoint>,
     /// What was wrong with the file but did not stop it from loading.
     pub warnings: Vec<String>,
+    /// Its own file and every one that it refers to, read or not, present or not: buffers, material
+    /// libraries and images of any kind. A program must not write over them.
+    pub files: Vec<PathBuf>,
 }
 
 /// A frame in the tree.

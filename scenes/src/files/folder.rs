@@ -1,6 +1,7 @@
 //! Finds and reads the files that a scene refers to. Never the network.
 
 use std::{
+    collections::BTreeSet,
     fs,
     io::Read,
     path::{Path, PathBuf},
@@ -23,13 +24,16 @@ pub(crate) struct Folder {
     path: PathBuf,
     /// Each file is read once, however many names it goes by.
     files: Mutex<HashMap<PathBuf, Contents>>,
+    /// The files that were read, and those that were only referred to.
+    listed: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Folder {
     /// The folder that holds a file.
     pub fn of(file: &Path) -> Self {
         let parent = file.parent().filter(|parent| !parent.as_os_str().is_empty());
-        Self { path: parent.unwrap_or(Path::new(".")).into(), files: Mutex::default() }
+        let path = parent.unwrap_or(Path::new(".")).into();
+        Self { path, files: Mutex::default(), listed: Mutex::default() }
     }
 
     /// The file that a reference means. It may have been written on another machine, so slashes
@@ -53,6 +57,20 @@ impl Folder {
         found.with_context(|| format!("{reference}: no such file"))
     }
 
+    /// Where a reference's file is, or else where it would be.
+    pub fn locate(&self, reference: &str) -> PathBuf {
+        self.find(reference).unwrap_or_else(|_| self.path.join(reference))
+    }
+
+    /// Counts a file among the scene's, whether or not it is read.
+    pub fn list(&self, path: PathBuf) {
+        self.listed.lock().expect("listing does not panic").insert(path);
+    }
+
+    pub fn into_listed(self) -> Vec<PathBuf> {
+        Vec::from_iter(self.listed.into_inner().expect("listing does not panic"))
+    }
+
     /// The bytes of the file that a reference means.
     pub fn follow(&self, reference: &str) -> Result<Contents> {
         self.read(&self.find(reference)?).with_context(|| reference.to_owned())
@@ -63,6 +81,7 @@ impl Folder {
         // A device or a pipe would be read without end.
         ensure!(metadata.is_file(), "it is not a file");
         limits::FILE_BYTES.check(metadata.len())?;
+        self.list(path.into());
         let key = path.canonicalize().unwrap_or_else(|_| path.into());
         let mut files = self.files.lock().expect("reading does not panic");
         if !files.contains_key(&key) {

@@ -27,7 +27,7 @@ pub(crate) fn load(path: &Path, read: fn(&[u8], &Folder) -> Result<Scene>) -> Re
             !bytes.starts_with(b"version https://git-lfs"),
             "the file is only a Git LFS pointer: run `git lfs pull`"
         );
-        read(&bytes, &folder)
+        read(&bytes, &folder).map(|scene| Scene { files: folder.into_listed(), ..scene })
     };
     let mut scene = attempt().map_err(|error| anyhow!(one_line(&format!("{error:#}"))))?;
     let mut seen = HashSet::new();

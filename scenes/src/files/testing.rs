@@ -46,6 +46,12 @@ fn assert_sound(scene: &Scene) {
     }
 }
 
+/// The names of the scene's files, in order.
+pub fn file_names(scene: &Scene) -> Vec<&str> {
+    let names = scene.files.iter().filter_map(|path| path.file_name()?.to_str());
+    Vec::from_iter(std::collections::BTreeSet::from_iter(names))
+}
+
 /// Every triangle of every object at rest, in the world.
 pub fn triangles(scene: &Scene) -> Vec<[DVec3; 3]> {
     let playback = Playback::new(scene, None);

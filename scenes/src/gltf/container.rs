@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::schema::{Header, Root};
 use crate::files::text;
@@ -13,7 +14,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<(Root, Option<&[u8]>)> {
     let json = json.trim_end_matches('\0');
 
     // First, since another version or an unknown extension may give the rest another shape.
-    let Header { asset, extensions_required } = parse_json(json)?;
+    let Header { asset, extensions_required, extensions } = parse_json(json)?;
     let version = asset.min_version.as_ref().unwrap_or(&asset.version);
     // A later 2.x can be read as 2.0, unless the file says that it cannot.
     let is_read =
@@ -22,7 +23,22 @@ pub(super) fn parse(bytes: &[u8]) -> Result<(Root, Option<&[u8]>)> {
     for extension in extensions_required {
         ensure!(is_supported(&extension), "unsupported required extension {extension}");
     }
-    Ok((parse_json(json)?, binary))
+    let mut root: Root = parse_json(json)?;
+    root.extension_uris = uris_in(&extensions);
+    Ok((root, binary))
+}
+
+/// The text under each key such as `uri` or `schemaUri`, at any depth.
+fn uris_in(json: &Value) -> Vec<String> {
+    let of_entry = |(key, value): (&String, &Value)| match value {
+        Value::String(uri) if key == "uri" || key.ends_with("Uri") => vec![uri.clone()],
+        _ => uris_in(value),
+    };
+    match json {
+        Value::Object(entries) => entries.iter().flat_map(of_entry).collect(),
+        Value::Array(items) => items.iter().flat_map(uris_in).collect(),
+        _ => Vec::new(),
+    }
 }
 
 fn parse_json<T: DeserializeOwned>(json: &str) -> Result<T> {

@@ -1,6 +1,6 @@
 //! A file's JSON with the bytes of its buffers.
 
-use std::{borrow::Cow, sync::OnceLock};
+use std::{borrow::Cow, path::PathBuf, sync::OnceLock};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use base64::engine::{DecodePaddingMode, Engine, GeneralPurpose, GeneralPurposeConfig};
@@ -28,6 +28,9 @@ pub(super) struct Document<'a> {
 impl<'a> Document<'a> {
     pub fn open(bytes: &'a [u8], folder: &'a Folder) -> Result<Self> {
         let (root, binary) = container::parse(bytes)?;
+        for uri in root.uris().filter(|uri| !uri.starts_with("data:")) {
+            folder.list(locate(folder, uri));
+        }
         let buffers = root.buffers.par_iter().enumerate().map(|(index, buffer)| {
             // A fallback repeats what the compressed views hold, and is often not shipped.
             let is_fallback = buffer.extensions.meshopt.as_ref().is_some_and(|it| it.fallback);
@@ -71,13 +74,22 @@ impl<'a> Document<'a> {
     }
 }
 
+fn unescape(text: &str) -> Cow<'_, [u8]> {
+    percent_decode_str(text).into()
+}
+
+/// The file that [`read_uri`] would read.
+fn locate(folder: &Folder, uri: &str) -> PathBuf {
+    let name = text(&unescape(uri)).into_owned();
+    folder.find(&name).or_else(|_| folder.find(uri)).unwrap_or_else(|_| folder.locate(&name))
+}
+
 /// Embedded data, or a file beside the document.
 fn read_uri(folder: &Folder, uri: &str) -> Result<Contents> {
     const BASE64: GeneralPurpose = GeneralPurpose::new(
         &base64::alphabet::STANDARD,
         GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
     );
-    let unescape = |text| Cow::<[u8]>::from(percent_decode_str(text));
     let Some(data) = uri.strip_prefix("data:") else {
         // Some exporters escape nothing, not even a name's own percent sign.
         let escaped = folder.follow(&text(&unescape(uri)));

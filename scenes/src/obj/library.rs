@@ -52,6 +52,16 @@ pub(super) fn parse(text: &str) -> (Vec<(String, Definition)>, Option<anyhow::Er
     (materials, fault)
 }
 
+/// The files of all maps, also of the kinds that shading does not use.
+pub(super) fn map_files(text: &str) -> impl Iterator<Item = String> {
+    let is_map = |statement: &Statement| {
+        let keyword = statement.keyword.to_ascii_lowercase();
+        keyword.starts_with("map_")
+            || matches!(&*keyword, "bump" | "decal" | "disp" | "norm" | "refl")
+    };
+    statements(text).filter(is_map).filter_map(|map| Some(Map::parse(map.name())?.file))
+}
+
 impl Definition {
     fn take(&mut self, statement: &Statement) -> Result<()> {
         let mut numbers = statement

@@ -1,6 +1,9 @@
 //! Finds an OBJ file's materials and their images, and turns them into the scene's.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result};
 use glam::{Affine2, Vec2, Vec3};
@@ -71,7 +74,12 @@ fn read_libraries(
         }
         match path.and_then(|path| Ok((folder.read(&path).context(name.to_owned())?, path))) {
             Ok((bytes, path)) => {
-                let (materials, fault) = library::parse(&text(&bytes));
+                let text = text(&bytes);
+                for file in library::map_files(&text) {
+                    let found = find_map(&file, &path, folder);
+                    folder.list(found.unwrap_or_else(|_| Folder::of(&path).locate(&file)));
+                }
+                let (materials, fault) = library::parse(&text);
                 warnings.extend(fault.map(|fault| format!("{name}: {fault:#}")));
                 defined.extend(materials.into_iter().map(|(name, it)| (name, (it, path.clone()))));
             }
@@ -96,6 +104,11 @@ fn library_names(line: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// A map counts from its library's folder, or else from the model's.
+fn find_map(name: &str, library: &Path, folder: &Folder) -> Result<PathBuf> {
+    Folder::of(library).find(name).or_else(|_| folder.find(name))
+}
+
 /// For each entry, the images of its colour map and its opacity map.
 fn read_images(
     entries: &[&Entry],
@@ -108,8 +121,7 @@ fn read_images(
     });
     let files: BTreeSet<_> = maps.clone().flatten().collect();
     let read = |&(library, name): &(&PathBuf, &str)| {
-        let path = Folder::of(library).find(name).or_else(|_| folder.find(name))?;
-        folder.read(&path).context(name.to_owned())
+        folder.read(&find_map(name, library, folder)?).context(name.to_owned())
     };
     let contents: Vec<_> = files.iter().map(read).collect();
     let named = files.iter().zip(&contents);

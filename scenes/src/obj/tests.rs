@@ -185,6 +185,16 @@ fn opacity_below_one_half_lets_the_light_through() {
 }
 
 #[test]
+fn a_scene_lists_the_maps_that_it_does_not_read() {
+    let mtl = "newmtl leaf\nbump -bm 2 MASK.tga\nnewmtl unused\nmap_Ks my maps/leaf 1.png\n\
+        map_Ka lost.png\n";
+    assert_eq!(
+        testing::file_names(&open_with(SQUARE, mtl).unwrap()),
+        ["a.mtl", "leaf 1.png", "lost.png", "mask.tga", "scene.OBJ"]
+    );
+}
+
+#[test]
 fn an_opacity_map_cuts_out_by_its_alpha_or_else_its_brightness() {
     for (lines, ends) in [
         (r"map_d .\my maps\leaf 1.png", [255, 0]),

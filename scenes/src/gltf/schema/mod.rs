@@ -18,6 +18,9 @@ pub struct Header {
     pub asset: Asset,
     #[serde(default)]
     pub extensions_required: Vec<String>,
+    /// Those of the root, read or not.
+    #[serde(default)]
+    pub extensions: serde_json::Value,
 }
 
 #[derive(Deserialize)]
@@ -45,9 +48,18 @@ pub struct Root {
     pub skins: Vec<Skin>,
     pub textures: Vec<Texture>,
     extensions: RootExtensions,
+    /// What extensions refer to, such as sounds, light profiles and schemas.
+    #[serde(skip)]
+    pub extension_uris: Vec<String>,
 }
 
 impl Root {
+    /// Every URI in the document.
+    pub fn uris(&self) -> impl Iterator<Item = &String> {
+        let buffers = self.buffers.iter().flat_map(|buffer| &buffer.uri);
+        buffers.chain(self.images.iter().flat_map(|image| &image.uri)).chain(&self.extension_uris)
+    }
+
     /// Follows a reference.
     pub fn get<T: Listed>(&self, id: Id<T>) -> Result<&T> {
         T::list(self).get(id.0).with_context(|| format!("{id} does not exist"))

@@ -141,3 +141,17 @@ fn what_only_affects_shading_never_stops_a_load() {
         .with("/materials/0/emissiveFactor", json!("none"));
     assert!(cutout(&file).is_some());
 }
+
+#[test]
+fn a_scene_lists_the_files_that_it_does_not_read() {
+    let mut file = leaf().with("/buffers/0/uri", json!("a.bin"));
+    file.push("images", json!({"uri": "normal%20map.PNG"}));
+    file.push("images", json!({"uri": data_uri(b"embedded")}));
+    file.json["extensions"] = json!({"EXT_lights_ies": {"lights": [{"uri": "bulb.ies"}]}});
+    let json = file.json.to_string();
+    let files = [("a.gltf", json.as_bytes()), ("a.bin", &file.binary), ("normal map.png", b"")];
+    assert_eq!(
+        testing::file_names(&testing::open(&files).unwrap()),
+        ["a.bin", "a.gltf", "bulb.ies", "normal map.png"]
+    );
+}
