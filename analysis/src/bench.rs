@@ -14,7 +14,7 @@ use vsm_render::{Look, Shot};
 use crate::{
     Session,
     methods::Method,
-    metrics::percentile,
+    metrics::{mean, percentile},
     motion::{Motion, Player},
 };
 
@@ -46,6 +46,8 @@ pub struct Run {
 /// The spread of a time over the frames.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Spread {
+    /// The mean, which unlike the median counts the frames in which a cache is redrawn.
+    pub mean: f64,
     /// The median.
     pub median: f64,
     /// The 99th percentile.
@@ -179,6 +181,7 @@ fn summary(method: Method, motion: Motion, whole: &Lap, staged: Option<&Lap>) ->
         method,
         motion,
         shadow_ms: Spread {
+            mean: mean(&frame_ms).unwrap_or_default(),
             median: percentile(frame_ms.iter().copied(), 0.5),
             p99: percentile(frame_ms.iter().copied(), 0.99),
         },

@@ -1,4 +1,4 @@
-//! The list of shadow methods, and their names: `SOURCE[+FILTER][+contact][+temporal]`.
+//! The list of shadow methods, and their names: `SOURCE[+FILTER][+cached][+contact][+temporal]`.
 
 use std::{fmt, str::FromStr};
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use vsm::{
     ContactShadows, Filter, Gpu, MapOptions, RaySettings, RayShadows, ShadowMethod, Temporal,
     VirtualShadowMap,
-    baselines::{CascadedShadowMap, PlanarShadows},
+    baselines::{CascadeCache, CascadedShadowMap, CsmSettings, PlanarShadows},
 };
 
 use crate::{Setup, baked_file, reference::Reference, settings::Settings};
@@ -53,9 +53,9 @@ pub const FILTERS: [(Filter, &str); 6] = [
     (Filter::Exact, "exact"),
 ];
 
-const COMBINATIONS: &str = "a method is SOURCE[+FILTER][+contact][+temporal], where vsm and csm take the filters hard, pcf4, \
-    tent, pcss, smrt and exact; baked takes those but exact; planar, contact, rays and reference take none; all but \
-    contact take +contact; and all but planar take +temporal";
+const COMBINATIONS: &str = "a method is SOURCE[+FILTER][+cached][+contact][+temporal], where vsm and csm take the filters hard, pcf4, \
+    tent, pcss, smrt and exact; baked takes those but exact; planar, contact, rays and reference take none; csm takes \
+    +cached; all but contact take +contact; and all but planar take +temporal";
 
 /// A shadow method, by name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,6 +65,8 @@ pub struct Method {
     pub source: Source,
     /// How a map is read. By default that follows the light's size.
     pub filter: Option<Filter>,
+    /// Whether cascades are kept until the view leaves them, whatever `csm.cache` says.
+    pub cached: bool,
     /// Whether contact shadows are added.
     pub contact: bool,
     /// Whether it is averaged over frames.
@@ -81,7 +83,9 @@ impl Method {
     /// Whether its parts go together.
     pub fn makes_sense(self) -> bool {
         match self.source {
-            Source::Vsm | Source::Csm => true,
+            Source::Csm => true,
+            _ if self.cached => false,
+            Source::Vsm => true,
             // Rays would meet the moving casters that the map leaves out.
             Source::Baked => self.filter != Some(Filter::Exact),
             Source::Planar => self.filter.is_none() && !self.temporal,
@@ -141,7 +145,11 @@ impl Method {
         baked.resolution = loaded.as_ref().map_or(baked.resolution, |map| map.resolution);
         let mut maps = match self.source {
             Source::Baked => CascadedShadowMap::baked(gpu, baked, options)?,
-            _ => CascadedShadowMap::new(gpu, settings.csm.clone(), baked, options)?,
+            _ => {
+                let cache = if self.cached { CascadeCache::Moved } else { settings.csm.cache };
+                let csm = CsmSettings { cache, ..settings.csm.clone() };
+                CascadedShadowMap::new(gpu, csm, baked, options)?
+            }
         };
         loaded.map(|map| maps.load_baked(map)).transpose()?;
         Ok(maps)
@@ -162,6 +170,7 @@ impl FromStr for Method {
             Self::from(source.ok_or_else(|| anyhow!("unknown method `{name}`: {COMBINATIONS}"))?);
         for part in parts {
             match (part, named(&FILTERS, part)) {
+                ("cached", _) if !method.cached => method.cached = true,
                 ("contact", _) if !method.contact => method.contact = true,
                 ("temporal", _) if !method.temporal => method.temporal = true,
                 (_, Some(filter)) if method.filter.is_none() => method.filter = Some(filter),
@@ -180,6 +189,7 @@ impl fmt::Display for Method {
         let parts = [
             source,
             filter,
+            self.cached.then_some("cached"),
             self.contact.then_some("contact"),
             self.temporal.then_some("temporal"),
         ];
@@ -207,9 +217,14 @@ mod tests {
 
     #[test]
     fn names_read_back_the_same() {
-        for name in
-            ["vsm", "csm+tent+contact", "vsm+exact+temporal", "contact+temporal", "planar+contact"]
-        {
+        for name in [
+            "vsm",
+            "csm+cached",
+            "csm+tent+cached+contact",
+            "vsm+exact+temporal",
+            "contact+temporal",
+            "planar+contact",
+        ] {
             assert_eq!(name.parse::<Method>().unwrap().to_string(), name);
         }
     }
@@ -224,6 +239,7 @@ mod tests {
             "planar+pcss",
             "contact+contact",
             "baked+exact",
+            "vsm+cached",
             "pcss",
         ] {
             assert!(

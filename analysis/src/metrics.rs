@@ -1,11 +1,15 @@
 //! How far a mask is from the truth.
 
+use glam::{IVec2, UVec2};
 pub use vsm_render::Score;
 
 use crate::{
     Mask,
     reference::{Sample, Visibility},
 };
+
+/// How far a visibility may lie outside the range of the true ones around it before it is a blotch.
+const BLOTCH_TOLERANCE: f32 = 0.1;
 
 /// A true mask, and which of its pixels count.
 #[derive(Clone, Debug)]
@@ -40,11 +44,13 @@ pub struct Difference<'a> {
 }
 
 impl Difference<'_> {
+    fn counts(&self, sample: &Sample) -> bool {
+        self.light.is_none_or(|light| light == usize::from(sample.light))
+    }
+
     /// For each pixel, the true value and the error of each of its scored samples.
     fn pixels(&self) -> impl Iterator<Item = impl Iterator<Item = (f32, f32)>> {
-        let counts = |sample: &Sample| {
-            sample.is_scored && self.light.is_none_or(|light| light == usize::from(sample.light))
-        };
+        let counts = |sample: &Sample| sample.is_scored && self.counts(sample);
         self.truth.pixels().zip(self.found.pixels()).map(move |(truth, found)| {
             truth
                 .iter()
@@ -69,6 +75,33 @@ impl Difference<'_> {
         )
     }
 
+    /// Of all pairs of a pixel and a light that it faces at all, the percentage that lies well
+    /// outside the range of the true values in its 3×3 neighbourhood.
+    ///
+    /// So an edge that is off by a pixel does not count, while a dim leak or a grazing facet does.
+    pub fn blotch_percent(&self) -> f64 {
+        let size = self.truth.size();
+        let is_blotch = |pixel: UVec2, found: &Sample| {
+            let around = (0..9).map(|index| {
+                let offset = IVec2::new(index % 3 - 1, index / 3 - 1);
+                let neighbour = pixel.saturating_add_signed(offset).min(size - 1);
+                self.truth.value(found.light.into(), neighbour)
+            });
+            let (least, most) = around.fold((1.0_f32, 0.0_f32), |(least, most), value| {
+                (least.min(value), most.max(value))
+            });
+            !(least - BLOTCH_TOLERANCE..=most + BLOTCH_TOLERANCE).contains(&found.value)
+        };
+        let (mut facing, mut blotches) = (0_u64, 0_u64);
+        for (index, samples) in (0..).zip(self.found.pixels()) {
+            for found in samples.iter().filter(|found| found.faces_light && self.counts(found)) {
+                facing += 1;
+                blotches += u64::from(is_blotch(UVec2::new(index % size.x, index / size.x), found));
+            }
+        }
+        100.0 * blotches as f64 / facing.max(1) as f64
+    }
+
     /// Each scored pixel's mean true value, and its largest error under any light.
     pub fn worst(&self) -> Vec<Option<(f32, f32)>> {
         let fold = |(count, sum, worst): (f32, f32, f32), (truth, error): (f32, f32)| {
@@ -90,6 +123,12 @@ fn score_of(errors: impl Iterator<Item = f32>) -> Score {
         squares += f64::from(error).powi(2);
     }
     Score::new(scored, leaked, false_shadow, squares)
+}
+
+/// The arithmetic mean, if there are any values.
+pub fn mean<T: Copy + Into<f64>>(values: &[T]) -> Option<f64> {
+    let sum: f64 = values.iter().map(|&value| value.into()).sum();
+    (!values.is_empty()).then(|| sum / values.len() as f64)
 }
 
 /// The value that `fraction` of the values do not exceed, by nearest rank.
@@ -120,6 +159,28 @@ mod tests {
             (75.0, 25.0, 50.0)
         );
         assert_eq!(score.rmse, (3.25_f64 / 4.0).sqrt());
+    }
+
+    #[test]
+    fn a_blotch_is_a_dim_leak_or_a_grazing_facet_and_no_shifted_edge() {
+        // Shadow on the left of an edge, then light. The last two pixels graze and face away.
+        let sample = |x: usize| Sample {
+            light: 0,
+            is_scored: x < 7,
+            faces_light: x < 8,
+            value: f32::from(x >= 4),
+        };
+        let truth = Visibility::new(UVec2::new(9, 1), (0..9).map(|x| vec![sample(x)]).collect());
+        let blotch_with = |x: u32, value: f32| {
+            let found = truth.with_values(|_, pixel| (pixel.x == x).then_some(value));
+            Difference { truth: &truth, found: &found, light: None }.blotch_percent()
+        };
+        for (x, value) in [(3, 1.0), (4, 0.0), (0, 0.09), (8, 0.0)] {
+            assert_eq!(blotch_with(x, value), 0.0, "{value} at {x}");
+        }
+        for (x, value) in [(0, 0.11), (2, 1.0), (5, 0.8), (7, 0.0), (3, f32::NAN)] {
+            assert_eq!(blotch_with(x, value), 12.5, "{value} at {x}");
+        }
     }
 
     #[test]

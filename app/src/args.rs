@@ -20,7 +20,7 @@ Examples:
   vsm bench avenue --methods vsm,csm    time the shadows
   vsm render fair --time 3 --set vsm.pool_pages=64
 
-A method is SOURCE[+FILTER][+contact][+temporal], as in vsm+exact or csm+tent+contact.
+A method is SOURCE[+FILTER][+cached][+contact][+temporal], as in vsm+exact or csm+tent+cached.
   Sources: vsm, csm, baked, planar, contact, rays, reference
   Filters: hard, pcf4, tent, pcss, smrt, exact";
 
@@ -69,7 +69,7 @@ pub enum Command {
     Compare(CompareArgs),
     /// Time shadow methods under camera motions
     #[command(
-        after_help = "Examples:\n  vsm bench avenue --methods vsm,csm\n  vsm bench city --motion fly,sun --sun-angle 0 --json times.json"
+        after_help = "Examples:\n  vsm bench avenue --methods vsm,csm+cached,csm\n  vsm bench city --motion fly,sun --sun-angle 0 --json times.json"
     )]
     Bench(BenchArgs),
     /// Describe a scene

@@ -14,8 +14,8 @@ use crate::{
 };
 
 /// The methods compared when none is named.
-const USUAL_METHODS: [&str; 8] =
-    ["vsm", "vsm+exact", "csm", "csm+tent", "baked", "planar", "contact", "rays"];
+const USUAL_METHODS: [&str; 9] =
+    ["vsm", "vsm+exact", "csm", "csm+cached", "csm+tent", "baked", "planar", "contact", "rays"];
 
 /// An experiment file. `docs/compare.md` describes it.
 #[derive(Debug, Default, Deserialize)]

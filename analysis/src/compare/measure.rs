@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Mask, Session, Setup, bench,
     methods::Source,
-    metrics::Difference,
+    metrics::{Difference, mean},
     motion::{Motion, Player},
     record::Provenance,
     reference::{Tracer, Visibility},
@@ -212,16 +212,16 @@ impl Trial {
 
     fn enter(&mut self, entry: &Entry, given: Option<Mask>, view: &ViewReport) -> Result<Outcome> {
         let method = entry.settings.method;
+        // The reference and another renderer's mask have one time, not one for each frame.
+        let shadow_ms = entry.mask.as_ref().map_or(Some(self.reference_ms), |mask| mask.1);
         let mut outcome = Outcome {
             view: view.label.clone(),
             label: entry.label.clone(),
             method: given.is_none().then_some(method),
             settings: entry.own_settings.clone(),
             sweep: entry.sweep.clone(),
-            shadow_ms: entry
-                .mask
-                .as_ref()
-                .map_or(Some(self.reference_ms), |(_, shadow_ms)| *shadow_ms),
+            shadow_ms,
+            shadow_ms_mean: shadow_ms,
             ..Outcome::default()
         };
         self.session.setup.settings = entry.settings.clone();
@@ -237,6 +237,7 @@ impl Trial {
         let difference =
             Difference { truth: &self.traced[&0].truth, found: &found, light: self.light };
         outcome.score = difference.score();
+        outcome.blotch_percent = difference.blotch_percent();
         outcome.penumbra_rmse = Some(difference.score_in_penumbrae())
             .filter(|score| score.scored > 0)
             .map(|score| score.rmse);
@@ -280,8 +281,8 @@ impl Trial {
                 Ok(())
             },
         )?;
-        outcome.flicker = (!changes.is_empty())
-            .then(|| changes.iter().copied().map(f64::from).sum::<f64>() / changes.len() as f64);
+        outcome.flicker = mean(&changes);
+        (outcome.shadow_ms_mean, outcome.cpu_ms) = (Some(run.shadow_ms.mean), Some(run.cpu_ms));
         (outcome.shadow_ms, outcome.shadow_ms_p99) =
             (Some(run.shadow_ms.median), Some(run.shadow_ms.p99));
         (outcome.gpu_bytes, outcome.frames_with_overflow) =

@@ -106,6 +106,8 @@ pub struct Outcome {
     /// Its error.
     #[serde(flatten)]
     pub score: Score,
+    /// The percentage of the pixels facing a light that lie well outside the truth around them.
+    pub blotch_percent: f64,
     /// The RMSE where the light is partly hidden, if it is anywhere.
     pub penumbra_rmse: Option<f64>,
     /// The mean FLIP error of the shaded picture.
@@ -116,8 +118,12 @@ pub struct Outcome {
     pub error_over_time: Vec<Moment>,
     /// The median GPU time, or for `reference` the CPU's.
     pub shadow_ms: Option<f64>,
+    /// The mean of that time.
+    pub shadow_ms_mean: Option<f64>,
     /// The GPU time's 99th percentile.
     pub shadow_ms_p99: Option<f64>,
+    /// The median CPU time to record the GPU's work.
+    pub cpu_ms: Option<f64>,
     /// The most GPU memory that it held.
     pub gpu_bytes: Option<u64>,
     /// Frames in which coarser pages stood in. A time counts only if there are none.

@@ -147,7 +147,7 @@ pub(super) fn of_view(report: &Report, view: &ViewReport) -> Result<Vec<Plot>> {
     let (mut trade, mut over_time) = (Curves::default(), Curves::default());
     for outcome in report.results_of(view) {
         let series = outcome.sweep.as_ref().map_or(&outcome.label, |point| &point.series);
-        trade.add(series, outcome.shadow_ms, (error.value)(outcome));
+        trade.add(series, outcome.shadow_ms_mean, (error.value)(outcome));
         for moment in &outcome.error_over_time {
             over_time.add(
                 &outcome.label,
@@ -160,7 +160,7 @@ pub(super) fn of_view(report: &Report, view: &ViewReport) -> Result<Vec<Plot>> {
         plot(
             "error-against-time",
             "Error against time",
-            ["Shadow time, ms", error.heading],
+            ["Mean shadow time, ms", error.heading],
             true,
             trade,
         )?,

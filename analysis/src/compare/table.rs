@@ -36,14 +36,14 @@ const RMSE: Column =
         Some(outcome.score.rmse)
     });
 pub(super) const TIME: Column = column(
-    "shadow_ms",
-    "Time, ms",
+    "shadow_ms_mean",
+    "Mean, ms",
     3,
-    "Median GPU time from the camera's depth to the mask. For reference, CPU time.",
-    |outcome| outcome.shadow_ms,
+    "Mean GPU time from the camera's depth to the mask. For reference, CPU time.",
+    |outcome| outcome.shadow_ms_mean,
 );
 
-pub(super) const COLUMNS: [Column; 10] = [
+pub(super) const COLUMNS: [Column; 13] = [
     WRONG,
     column("leaked_percent", "Leaked %", 2, "Wrong pixels that are too bright.", |outcome| {
         Some(outcome.score.leaked_percent)
@@ -54,6 +54,13 @@ pub(super) const COLUMNS: [Column; 10] = [
         2,
         "Wrong pixels that are too dark.",
         |outcome| Some(outcome.score.false_shadow_percent),
+    ),
+    column(
+        "blotch_percent",
+        "Blotch %",
+        2,
+        "Of all pixels that face the light at all, those more than 0.1 outside the range of the reference's 3×3 neighbours.",
+        |outcome| Some(outcome.blotch_percent),
     ),
     RMSE,
     column(
@@ -76,6 +83,16 @@ pub(super) const COLUMNS: [Column; 10] = [
     TIME,
     column("shadow_ms_p99", "p99, ms", 3, "The time's 99th percentile.", |outcome| {
         outcome.shadow_ms_p99
+    }),
+    column(
+        "shadow_ms",
+        "Median, ms",
+        3,
+        "The time's median, which hides a cache's redraws.",
+        |outcome| outcome.shadow_ms,
+    ),
+    column("cpu_ms", "CPU, ms", 3, "Median CPU time to record the GPU's work.", |outcome| {
+        outcome.cpu_ms
     }),
     column("gpu_mib", "MiB", 0, "GPU memory that the method holds.", |outcome| {
         outcome.gpu_bytes.map(|bytes| bytes as f64 / f64::from(1 << 20))

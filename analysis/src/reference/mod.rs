@@ -69,6 +69,7 @@ impl Tracer {
                 Some(Sample {
                     light,
                     is_scored: point.normal.dot(disc.toward) > SCORED_COSINE,
+                    faces_light: point.normal.dot(disc.toward) > 0.0,
                     value,
                 })
             };

@@ -12,6 +12,8 @@ pub struct Sample {
     pub light: u16,
     /// Whether the pixel's surface clearly faces it.
     pub is_scored: bool,
+    /// Whether the surface faces it at all.
+    pub faces_light: bool,
     /// From 0 to 1.
     pub value: f32,
 }
@@ -27,12 +29,17 @@ pub struct Visibility {
 
 impl Visibility {
     /// From each pixel's samples, row by row.
-    pub(super) fn new(size: UVec2, pixels: Vec<Vec<Sample>>) -> Self {
+    pub(crate) fn new(size: UVec2, pixels: Vec<Vec<Sample>>) -> Self {
         let ends = pixels.iter().scan(0, |end, samples| {
             *end += samples.len();
             Some(*end)
         });
         Self { size, starts: [0].into_iter().chain(ends).collect(), samples: pixels.concat() }
+    }
+
+    /// The image's size.
+    pub fn size(&self) -> UVec2 {
+        self.size
     }
 
     /// Each pixel's samples, row by row.

@@ -64,7 +64,14 @@ pub fn run(args: &CompareArgs) -> Result<()> {
     Ok(writeln!(std::io::stdout(), "{}", std::path::absolute(&paths[0])?.display())?)
 }
 
-fn summary(Outcome { view, label, score, shadow_ms, .. }: &Outcome) -> String {
-    let time = shadow_ms.map(|ms| format!(", {ms:.3} ms")).unwrap_or_default();
-    format!("{view}, {label}: {:.3}% wrong, RMSE {:.4}{time}", score.wrong_percent, score.rmse)
+fn summary(outcome: &Outcome) -> String {
+    let Outcome { view, label, score, blotch_percent, .. } = outcome;
+    let times =
+        [("mean", outcome.shadow_ms_mean), ("p99", outcome.shadow_ms_p99), ("CPU", outcome.cpu_ms)];
+    let times: String =
+        times.iter().filter_map(|&(name, ms)| Some(format!(", {name} {:.3} ms", ms?))).collect();
+    format!(
+        "{view}, {label}: {:.3}% wrong, {blotch_percent:.3}% blotch, RMSE {:.4}{times}",
+        score.wrong_percent, score.rmse
+    )
 }

@@ -98,7 +98,7 @@ fn toggle(ui: &mut Ui, bench: &mut Workbench, action: Action, is_on: bool, title
 
 /// Offers only what goes together.
 fn pick_method(ui: &mut Ui, id: &str, method: &mut Method) {
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
         ComboBox::from_id_salt((id, "source"))
             .width(72.0)
             .selected_text(Method::from(method.source).to_string())
@@ -133,6 +133,9 @@ fn pick_method(ui: &mut Ui, id: &str, method: &mut Method) {
         );
         ui.add_enabled(may_add, egui::Checkbox::new(&mut method.contact, "contact"));
         ui.add_enabled(may_average, egui::Checkbox::new(&mut method.temporal, "temporal"));
+        if (Method { cached: true, ..*method }).makes_sense() {
+            ui.checkbox(&mut method.cached, "cached");
+        }
     });
 }
 

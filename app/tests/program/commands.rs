@@ -107,6 +107,27 @@ fn bench_reports_every_motion() {
 }
 
 #[test]
+fn bench_sets_cached_cascades_beside_the_others_by_their_mean() {
+    let folder = tempfile::tempdir().unwrap();
+    let runs = "--methods csm,csm+cached --motion still,sun --set csm.resolution=256";
+    let printed =
+        succeed(folder.path(), &format!("bench fair --size 64x48 --frames 3 {runs} --json b.json"));
+    let report = json(&folder.path().join("b.json"));
+    let runs = report["runs"].as_array().unwrap();
+    let drawn = |run: usize| runs[run]["pages"]["rendered"].as_u64().unwrap();
+    assert!(drawn(0) > 0 && drawn(2) == 0 && drawn(3) > 0);
+    for run in runs {
+        let frames = run["frame_ms"].as_array().unwrap().iter();
+        let mean = frames.map(|ms| ms.as_f64().unwrap()).sum::<f64>() / 3.0;
+        assert!((run["shadow_ms"]["mean"].as_f64().unwrap() - mean).abs() < 1e-9);
+        let cell = format!("{mean:.3} ({:.3})", run["shadow_ms"]["p99"].as_f64().unwrap());
+        let start = format!("| `{}` |", run["method"].as_str().unwrap());
+        let row = printed.lines().find(|line| line.starts_with(&start)).unwrap();
+        assert!(row.replace("**", "").contains(&cell), "{printed}");
+    }
+}
+
+#[test]
 fn bad_input_gets_one_line_and_damages_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let files = [

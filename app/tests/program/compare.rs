@@ -69,6 +69,8 @@ fn an_experiment_becomes_a_page_tables_plots_and_pictures() {
         .abs()
             < 1e-9
     );
+    assert!(figure(0, "shadow_ms_mean") > 0.0 && figure(0, "cpu_ms") > 0.0);
+    assert!(figure(1, "blotch_percent") > 0.0 && figure(3, "blotch_percent") == 0.0);
     assert_eq!((figure(3, "rmse"), figure(3, "flip")), (0.0, 0.0));
     assert_eq!(report["results"][0]["error_over_time"].as_array().unwrap().len(), 3);
     // Another sun needs another reference.
