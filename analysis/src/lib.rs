@@ -2,6 +2,7 @@
 
 pub mod baked_file;
 pub mod bench;
+mod camera;
 pub mod compare;
 pub mod lights;
 pub mod methods;

@@ -131,11 +131,12 @@ impl Player {
                     "the motion `path` needs a `path` in the settings: the viewer records one",
                 )?;
                 key.time.map(|time| session.seek(time)).transpose()?;
+                shot.sun = session.setup.sun()?;
                 shot = session.setup.shot_at(shot, key)?;
             }
-            Motion::Cuts => self.cut(&mut shot, frame / FRAMES_PER_CUT, session.setup.bounds),
+            Motion::Cuts => self.cut(&mut shot, frame / FRAMES_PER_CUT, session.setup.subject),
             Motion::Fly | Motion::Movers | Motion::Sun => {
-                self.fly(&mut shot, time, session.setup.bounds)
+                self.fly(&mut shot, time, session.setup.subject)
             }
         }
         if self.motion == Motion::Sun {
@@ -150,8 +151,13 @@ impl Player {
             session
                 .seek(self.playback.looped(session.setup.settings.time.unwrap_or(0.0) + time))?;
             self.circle(session, time)?;
+            shot.sun = session.setup.sun()?;
         }
-        Ok(Shot { ground: session.setup.ground()?, ..shot })
+        Ok(Shot {
+            camera: session.setup.refitted(shot.camera)?,
+            ground: session.setup.ground()?,
+            ..shot
+        })
     }
 
     /// Puts the scene back as it was.

@@ -29,13 +29,11 @@ impl Provenance {
         let (adapter, setup) = (session.gpu.device.adapter_info(), &session.setup);
         let shot = setup.shot()?;
         let mut settings = setup.settings.clone();
-        let ahead = shot.camera.eye + shot.camera.forward() * setup.bounds.or_unit().diagonal();
-        settings.camera = CameraSettings {
-            eye: Some(shot.camera.eye.into()),
-            target: settings.camera.target.or(Some(ahead.into())),
-            fov: settings.camera.fov.or(Some(shot.camera.fov_y.to_degrees())),
-            ..settings.camera
-        };
+        let ahead = shot.camera.eye + shot.camera.forward() * setup.subject.or_unit().diagonal();
+        let target = settings.camera.target.map_or(ahead, Into::into);
+        let found = setup.camera_settings(&shot.camera, target);
+        let fov = found.fov.and(settings.camera.fov.or(found.fov));
+        settings.camera = CameraSettings { fov, ..found };
         settings.sun.direction =
             settings.sun.direction.or(shot.sun.map(|sun| sun.direction().into()));
         let lamps = &session.lights(shot)[usize::from(shot.sun.is_some())..];

@@ -2,17 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::{Context, Result};
-use glam::{DQuat, DVec3, UVec2, dvec3};
-use vsm::{Bounds, Camera, Gpu, Lamp, Plane, ShadowMethod, Sun, Timing};
+use anyhow::{Context, Result, ensure};
+use glam::{DVec3, UVec2};
+use vsm::{Bounds, Gpu, Lamp, Plane, ShadowMethod, Timing};
 use vsm_compute::gpu::tracy;
 use vsm_render::{Look, Renderer, Shot, Stage};
 use vsm_scenes::{Playback, Scene};
 
-use crate::{path::PathKey, settings::Settings};
-
-const DEFAULT_FOV_DEGREES: f64 = 50.0;
-const DEFAULT_VIEW_FROM: DVec3 = dvec3(0.5, 0.45, 0.74);
+use crate::{lights::unit, path::PathKey, settings::Settings};
 
 /// A scene and its settings. Making one finds every error that needs no GPU.
 #[derive(Clone)]
@@ -25,6 +22,10 @@ pub struct Setup {
     pub playback: Playback,
     /// The scene's exact bounds at the time that the settings give.
     pub bounds: Bounds,
+    /// The same without stray objects far away or very wide ground. Defaults take their scale from it.
+    pub subject: Bounds,
+    /// Whether a light of the scene shone at that time. If so, no default sun rises when it goes out.
+    pub(crate) opens_lit: bool,
 }
 
 impl Setup {
@@ -34,9 +35,17 @@ impl Setup {
         let mut playback = Playback::new(&scene, scene.animation(settings.animation.as_deref())?);
         settings.time.inspect(|&time| playback.seek(time));
         let bounds = playback.bounds(&scene);
-        let setup = Self { scene, settings, playback, bounds };
-        setup.shot()?;
-        setup.lamps()?;
+        let subject = playback.subject(&scene, bounds);
+        let opens_lit = playback.shining_lights().next().is_some();
+        let setup = Self { scene, settings, playback, bounds, subject, opens_lit };
+        let shot = setup.shot()?;
+        let count = usize::from(shot.sun.is_some()) + setup.lamps()?.len();
+        ensure!(
+            shot.light < count,
+            "`mask_light`: there is no light {}, so choose one from 0 to {}",
+            shot.light,
+            count - 1
+        );
         Ok(setup)
     }
 
@@ -67,12 +76,9 @@ impl Setup {
                 .with_context(|| format!("plane.node: the scene has no node `{name}`"))
         };
         let transform = given.node.as_ref().map(find).transpose()?.unwrap_or_default();
-        let (u, v) = given
-            .normal
-            .map_or(DVec3::Y, DVec3::from)
-            .try_normalize()
-            .context("plane.normal must be finite and not zero")?
-            .any_orthonormal_pair();
+        let normal = unit(given.normal.map_or(DVec3::Y, DVec3::from));
+        let (u, v) =
+            normal.context("plane.normal must be finite and not zero")?.any_orthonormal_pair();
         let plane = Plane {
             point: transform.transform_point3(given.point.unwrap_or_default().into()),
             normal: transform.transform_vector3(u).cross(transform.transform_vector3(v)),
@@ -82,45 +88,11 @@ impl Setup {
 
     /// A shot, moved to a key of a path.
     pub fn shot_at(&self, shot: Shot, key: PathKey) -> Result<Shot> {
-        let fov_y = key.fov.map_or(shot.camera.fov_y, f64::to_radians);
-        let camera = Camera::looking_at(key.eye.into(), key.target.into(), fov_y, shot.camera.near)
-            .context("`path`")?;
-        let sun =
-            key.sun.map(|toward| Sun::new(toward.into(), self.settings.sun.angle.to_radians()));
-        let sun = sun.transpose().context("`path`")?.or(shot.sun);
-        Ok(Shot { camera, sun, ..shot })
-    }
-
-    fn camera(&self) -> Result<Camera> {
-        let given = self.settings.camera;
-        let bounds = self.bounds.or_unit();
-        let own = self.scene.viewpoint.filter(|_| given.eye.is_none());
-        let own_fov = own.map_or(DEFAULT_FOV_DEGREES.to_radians(), |viewpoint| viewpoint.fov_y);
-        let fov_y = given.fov.map_or(own_fov, f64::to_radians);
-        // Reversed float depth loses nothing to a close near plane.
-        let near = 1e-6 * bounds.diagonal();
-
-        let world_from_camera = own.map(|viewpoint| self.playback.world_from_node(viewpoint.node));
-        if let (Some(transform), None) = (world_from_camera, given.target) {
-            let back = transform.z_axis.normalize();
-            let right = transform.y_axis.cross(back).normalize();
-            let world_from_view = DQuat::from_rotation_axes(right, back.cross(right), back);
-            return Camera::new(transform.translation, world_from_view, fov_y, near)
-                .context("the scene's camera");
-        }
-
-        let target = given.target.map_or(bounds.center(), DVec3::from);
-        let whole_scene = || {
-            let narrower = (0.5 * fov_y).tan()
-                * (f64::from(self.size().x) / f64::from(self.size().y)).min(1.0);
-            target
-                + DEFAULT_VIEW_FROM.normalize() * bounds.farthest_from(target)
-                    / narrower.atan().sin()
+        let moved = || -> Result<Shot> {
+            let sun = key.sun.map(|toward| self.sun_toward(toward.into())).transpose()?;
+            Ok(Shot { camera: self.camera_at(&shot.camera, key)?, sun: sun.or(shot.sun), ..shot })
         };
-        let eye =
-            given.eye.map(DVec3::from).or(world_from_camera.map(|transform| transform.translation));
-        let eye = eye.unwrap_or_else(whole_scene);
-        Ok(Camera::looking_at(eye, target, fov_y, near.min(1e-2 * eye.distance(target)))?)
+        moved().with_context(|| format!("`path`, at {:.3} s", key.at))
     }
 }
 
@@ -157,7 +129,7 @@ impl Session {
             Renderer::new(gpu, setup.size())?,
             Stage::new(gpu, &setup.scene, &setup.playback, progress)?,
         );
-        stage.world.lamps = setup.lamps()?;
+        setup.light(&mut stage.world)?;
         Ok(Self { gpu: gpu.clone(), renderer, stage, setup })
     }
 
@@ -172,9 +144,9 @@ impl Session {
         self.follow()
     }
 
-    /// Brings the stage to where the playback stands, and its lamps to what the settings say.
+    /// Brings the stage to where the playback stands, and its lights to what the settings say.
     pub fn follow(&mut self) -> Result<()> {
-        self.stage.world.lamps = self.setup.lamps()?;
+        self.setup.light(&mut self.stage.world)?;
         Ok(self.stage.follow(&self.setup.scene, &self.setup.playback)?)
     }
 

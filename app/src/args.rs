@@ -267,7 +267,12 @@ impl Common {
     }
 
     pub fn settings(&self, method: Option<Method>) -> Result<Settings> {
-        let settings = self.base()?.under(&self.overrides()?).finish()?;
+        let mut base = self.base()?;
+        // The flag wins over a file's orthographic view.
+        if self.fov.is_some() {
+            base.unset("camera.ortho_height");
+        }
+        let settings = base.under(&self.overrides()?).finish()?;
         Ok(Settings { method: method.unwrap_or(settings.method), ..settings })
     }
 }

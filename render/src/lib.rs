@@ -3,6 +3,7 @@
 
 mod camera;
 mod layer;
+mod normals;
 mod renderer;
 mod score;
 mod show;

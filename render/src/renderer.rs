@@ -343,6 +343,7 @@ fn lighting(world: &World, shot: Shot, size: UVec2) -> types::Shading {
         to_sun: shot.sun.map(|sun| sun.direction().as_vec3()).unwrap_or_default(),
         haze: (HAZE / (scene.diagonal() * (1.0 + 200.0 * outside))) as f32,
         shadow_tint: shot.shadow_tint,
+        sun_tint: world.sun_tint,
         ..Default::default()
     }
 }

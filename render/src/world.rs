@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::Vec3;
 use hashbrown::HashMap;
 use rayon::prelude::*;
-use vsm::{Gpu, Instance, InstanceId, Lamp, Mesh, MeshId, PreparedMesh, Result};
+use vsm::{Error, Gpu, Instance, InstanceId, Lamp, MeshId, PreparedMesh, Result};
 use vsm_compute::gpu::tracy;
 use vsm_scenes::{Playback, Surface};
 
@@ -29,6 +29,8 @@ pub struct World {
     pub scene: vsm::Scene,
     /// Every light but the first sun. Edit them freely between frames.
     pub lamps: Vec<LitLamp>,
+    /// The first sun's colour, at most white.
+    pub sun_tint: Vec3,
     pub(crate) camera_pass: CameraPass,
 }
 
@@ -38,6 +40,7 @@ impl World {
         Ok(Self {
             scene: vsm::Scene::new(gpu)?,
             lamps: Vec::new(),
+            sun_tint: Vec3::ONE,
             camera_pass: CameraPass::new(gpu)?,
         })
     }
@@ -82,18 +85,20 @@ impl Stage {
     ) -> Result<Self> {
         let _zone = tracy::zone("upload");
         let key = |surface: &Surface| Arc::as_ptr(&surface.mesh).addr();
-        let distinct: HashMap<_, _> =
-            scene.surfaces.iter().map(|surface| (key(surface), surface.mesh.clone())).collect();
-        let work = |mesh: &Arc<Mesh>| (mesh.triangles.len() + 1) as f32;
+        let distinct: HashMap<_, _> = scene.surfaces.iter().map(key).zip(0..).collect();
+        let work = |&index: &usize| (scene.surfaces[index].mesh.triangles.len() + 1) as f32;
         let (done, all) = (Mutex::new(0.0), distinct.values().map(work).sum::<f32>());
-        let prepare = |(key, mesh): (usize, Arc<Mesh>)| {
-            let share = work(&mesh) / all;
+        let prepare = |(key, index): (usize, usize)| {
+            let (mesh, share) = (scene.surfaces[index].mesh.clone(), work(&index) / all);
             let advance = |step: f32| {
                 let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
                 *done += step * share;
                 progress(*done);
             };
-            Ok((key, Arc::new(PreparedMesh::with_progress(mesh, advance)?)))
+            Ok((
+                key,
+                Arc::new(PreparedMesh::with_progress(mesh, advance).map_err(blame(scene, index))?),
+            ))
         };
         let prepared: Result<Vec<_>> =
             Vec::from_iter(distinct).into_par_iter().map(prepare).collect();
@@ -101,14 +106,22 @@ impl Stage {
 
         let mut meshes = Vec::new();
         for (index, surface) in scene.surfaces.iter().enumerate() {
-            meshes.push(world.add_prepared(surface, prepared[&key(surface)].clone())?);
-            world.scene.set_pose(meshes[index], playback.pose(scene, index))?;
+            meshes.push(
+                world
+                    .add_prepared(surface, prepared[&key(surface)].clone())
+                    .map_err(blame(scene, index))?,
+            );
+            world
+                .scene
+                .set_pose(meshes[index], playback.pose(scene, index))
+                .map_err(blame(scene, index))?;
         }
         let add = |(index, object): (usize, &vsm_scenes::Object)| {
-            world.scene.add_instance(Instance::new(
-                meshes[object.surface],
-                playback.world_from_object(scene, index),
-            ))
+            let instance = Instance {
+                visible: playback.is_visible(object.node),
+                ..Instance::new(meshes[object.surface], playback.world_from_object(scene, index))
+            };
+            world.scene.add_instance(instance).map_err(blame(scene, object.surface))
         };
         let instances = scene.objects.iter().enumerate().map(add).collect::<Result<_>>()?;
         Ok(Self { world, meshes, instances })
@@ -138,14 +151,27 @@ impl Stage {
     ) -> Result<()> {
         let _zone = tracy::zone("update");
         for surface in surfaces {
-            self.world.scene.set_pose(self.meshes[surface], playback.pose(scene, surface))?;
+            self.world
+                .scene
+                .set_pose(self.meshes[surface], playback.pose(scene, surface))
+                .map_err(blame(scene, surface))?;
         }
         for object in objects {
             let transform = playback.world_from_object(scene, object);
-            self.world.scene.edit_instance(self.instances[object], |instance| {
-                instance.world_from_mesh = transform
-            })?;
+            let vsm_scenes::Object { node, surface, .. } = scene.objects[object];
+            self.world
+                .scene
+                .edit_instance(self.instances[object], |instance| {
+                    (instance.world_from_mesh, instance.visible) =
+                        (transform, playback.is_visible(node))
+                })
+                .map_err(blame(scene, surface))?;
         }
         Ok(())
     }
+}
+
+/// Puts the name of a surface's mesh before an error.
+fn blame(scene: &vsm_scenes::Scene, surface: usize) -> impl Fn(Error) -> Error {
+    move |error| Error::Invalid(format!("{}: {error}", scene.describe_surface(surface)))
 }

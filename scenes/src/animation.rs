@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3};
 
-use crate::Node;
+use crate::{Light, Node, Projection, Viewpoint};
 
 /// Channels that play together.
 #[derive(Clone, Debug, Default)]
@@ -21,7 +21,7 @@ impl Animation {
     }
 }
 
-/// Keys for one property of one node.
+/// Keys for one property of one node, or of the light or camera that it carries.
 #[derive(Clone, Debug)]
 pub struct Channel {
     /// The node.
@@ -47,6 +47,61 @@ pub enum Property {
     Scale,
     /// A component for each morph target.
     Weights,
+    /// The weight of this one morph target.
+    Weight(usize),
+    /// Zero hides the node and all below it.
+    Visible,
+    /// Of the node's light.
+    Light(LightProperty),
+    /// Of the scene's camera, which the node carries.
+    Camera(CameraProperty),
+}
+
+/// What a channel drives of a light.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LightProperty {
+    /// Three components.
+    Color,
+    /// In candela, or in lux for a sun.
+    Intensity,
+    /// Zero for none.
+    Range,
+    /// The inner angle for 0, and the outer for 1.
+    Cone(usize),
+}
+
+/// What a channel drives of a camera.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CameraProperty {
+    /// Of a perspective, in radians.
+    FieldOfView,
+    /// Of an orthographic view.
+    HalfHeight,
+    /// The distance to the near plane.
+    Near,
+}
+
+impl LightProperty {
+    fn set(self, light: &mut Light, value: &[f64]) {
+        // A spline may swing below its keys.
+        let first = value[0].max(0.0);
+        match self {
+            Self::Color => light.color = DVec3::from_slice(value).max(DVec3::ZERO).as_vec3(),
+            Self::Intensity => light.intensity = first,
+            Self::Range => light.range = (first > 0.0).then_some(first),
+            Self::Cone(side) => light.cone[side] = first,
+        }
+    }
+}
+
+impl CameraProperty {
+    fn set(self, camera: &mut Viewpoint, value: f64) {
+        match self {
+            Self::FieldOfView => camera.projection = Projection::Perspective(value),
+            Self::HalfHeight => camera.projection = Projection::Orthographic(2.0 * value.abs()),
+            Self::Near => camera.near = Some(value),
+        }
+    }
 }
 
 /// How a channel goes from key to key.
@@ -68,18 +123,36 @@ impl Interpolation {
 }
 
 impl Channel {
-    /// Sets the node's property to its value at `time`. Before and after the keys, the ends hold.
-    pub(crate) fn apply(&self, time: f64, node: &mut Node) {
+    /// Sets the property to its value at `time`. Before and after the keys, the ends hold.
+    pub(crate) fn apply(
+        &self,
+        time: f64,
+        node: &mut Node,
+        lights: &mut [Light],
+        camera: Option<&mut Viewpoint>,
+    ) {
         let value = self.sample(time);
         match self.property {
             Property::Translation => node.transform.translation = DVec3::from_slice(&value),
             Property::Rotation => node.transform.rotation = unit_rotation(&value),
             Property::Scale => node.transform.scale = DVec3::from_slice(&value),
             Property::Weights => node.weights = value.iter().map(|&weight| weight as f32).collect(),
+            Property::Weight(target) => {
+                node.weights.resize(node.weights.len().max(target + 1), 0.0);
+                node.weights[target] = value[0] as f32;
+            }
+            Property::Visible => node.is_hidden = value[0] == 0.0,
+            Property::Light(property) => {
+                let carried = lights.iter_mut().filter(|light| light.node == self.node);
+                carried.for_each(|light| property.set(light, &value));
+            }
+            Property::Camera(property) => {
+                camera.into_iter().for_each(|camera| property.set(camera, value[0]))
+            }
         }
     }
 
-    fn sample(&self, time: f64) -> Vec<f64> {
+    pub(crate) fn sample(&self, time: f64) -> Vec<f64> {
         let per_key = self.interpolation.values_per_key();
         let width = self.values.len() / (self.times.len() * per_key);
         let part =
@@ -159,8 +232,12 @@ mod tests {
     fn a_rotation_takes_the_shorter_arc_at_even_speed() {
         let keys = [DQuat::IDENTITY.to_array(), (-DQuat::from_rotation_y(2.0)).to_array()];
         let mut node = Node::default();
-        channel(Property::Rotation, Interpolation::Linear, keys.as_flattened())
-            .apply(1.5, &mut node);
+        channel(Property::Rotation, Interpolation::Linear, keys.as_flattened()).apply(
+            1.5,
+            &mut node,
+            &mut [],
+            None,
+        );
         assert_abs_diff_eq!(
             node.transform.rotation * DVec3::X,
             DQuat::from_rotation_y(0.5) * DVec3::X,

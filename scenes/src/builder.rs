@@ -3,8 +3,8 @@
 use glam::{DAffine3, DVec3, dcamera::rh::view::look_to_quat};
 
 use crate::{
-    Animation, Channel, Interpolation, Light, LightKind, Node, Object, Property, Scene, Surface,
-    Transform, Viewpoint,
+    Animation, Channel, Interpolation, Light, LightKind, Node, Object, Projection, Property, Scene,
+    Surface, Transform, Viewpoint,
 };
 
 impl Scene {
@@ -65,7 +65,8 @@ impl Scene {
     /// Gives the scene its own camera, which may not point straight up or down.
     pub(crate) fn film(&mut self, eye: DVec3, target: DVec3, fov_degrees: f64) {
         let node = self.add_node(None, facing(eye, target - eye));
-        self.viewpoint = Some(Viewpoint { node, fov_y: fov_degrees.to_radians() });
+        let projection = Projection::Perspective(fov_degrees.to_radians());
+        self.viewpoint = Some(Viewpoint { node, projection, near: None });
     }
 
     /// The same, and a sun.

@@ -5,20 +5,23 @@ mod builder;
 mod builtin;
 mod files;
 mod gltf;
+mod light;
 mod obj;
 mod playback;
 mod scene;
 mod shape;
+mod subject;
 mod surface;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-pub use animation::{Animation, Channel, Interpolation, Property};
+pub use animation::{Animation, CameraProperty, Channel, Interpolation, LightProperty, Property};
 pub use builtin::{BUILTIN_SCENES, CitySettings, DEFAULT_SCENE};
+pub use light::{Light, LightKind};
 pub use playback::Playback;
-pub use scene::{Light, LightKind, Node, Object, Scene, Skin, Transform, Viewpoint};
+pub use scene::{Node, Object, Projection, Scene, Skin, Transform, Viewpoint};
 pub use shape::Shape;
 pub use surface::{Deformer, Material, Surface, Texture, Vertices};
 

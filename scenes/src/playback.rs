@@ -4,14 +4,18 @@ use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 use vsm_compute::geometry::{Bounds, Pose};
 
-use crate::{Animation, Deformer, Node, Scene};
+use crate::{Animation, Deformer, Light, Node, Scene, Viewpoint};
 
 /// Where everything in a scene stands. Seeking costs as much as the animation drives.
 #[derive(Clone, Debug)]
 pub struct Playback {
     animation: Animation,
     nodes: Vec<Node>,
+    lights: Vec<Light>,
+    viewpoint: Option<Viewpoint>,
     world_from_node: Vec<DAffine3>,
+    /// For each node, whether neither it nor any above it is hidden.
+    is_visible: Vec<bool>,
     driven_nodes: Vec<usize>,
     driven_objects: Vec<usize>,
     driven_surfaces: Vec<usize>,
@@ -38,9 +42,14 @@ impl Playback {
             animation,
             nodes: scene.nodes.clone(),
             world_from_node: vec![DAffine3::IDENTITY; scene.nodes.len()],
+            is_visible: vec![true; scene.nodes.len()],
+            lights: scene.lights.clone(),
+            viewpoint: scene.viewpoint,
             driven_nodes: (0..is_driven.len()).filter(|&node| is_driven[node]).collect(),
             driven_objects: (0..scene.objects.len())
-                .filter(|&object| is_driven[carrier(scene, object)])
+                .filter(|&object| {
+                    is_driven[carrier(scene, object)] || is_driven[scene.objects[object].node]
+                })
                 .collect(),
             driven_surfaces: (0..scene.surfaces.len())
                 .filter(|&i| scene.surfaces[i].deformer.is_some_and(deforms))
@@ -58,7 +67,12 @@ impl Playback {
     /// Goes to a time of the animation. Outside it, the ends hold.
     pub fn seek(&mut self, time: f64) {
         for channel in &self.animation.channels {
-            channel.apply(time, &mut self.nodes[channel.node]);
+            channel.apply(
+                time,
+                &mut self.nodes[channel.node],
+                &mut self.lights,
+                self.viewpoint.as_mut(),
+            );
         }
         for index in 0..self.driven_nodes.len() {
             self.place(self.driven_nodes[index]);
@@ -74,9 +88,26 @@ impl Playback {
         let node = &self.nodes[index];
         let parent = node.parent.map_or(DAffine3::IDENTITY, |parent| self.world_from_node[parent]);
         self.world_from_node[index] = parent * node.transform.to_affine();
+        self.is_visible[index] =
+            !node.is_hidden && node.parent.is_none_or(|parent| self.is_visible[parent]);
     }
 
-    /// The objects that seeking may move.
+    /// Whether a node's objects and lights show.
+    pub fn is_visible(&self, node: usize) -> bool {
+        self.is_visible[node]
+    }
+
+    /// The lights that are visible and give light.
+    pub fn shining_lights(&self) -> impl Iterator<Item = &Light> {
+        self.lights.iter().filter(|light| light.shines() && self.is_visible[light.node])
+    }
+
+    /// The scene's own camera.
+    pub fn viewpoint(&self) -> Option<Viewpoint> {
+        self.viewpoint
+    }
+
+    /// The objects that seeking may move, hide or show.
     pub fn driven_objects(&self) -> &[usize] {
         &self.driven_objects
     }
@@ -120,7 +151,7 @@ impl Playback {
         Pose { morph_weights, joints: joints.iter().map(carry).collect() }
     }
 
-    /// The exact box around every triangle.
+    /// The exact box around every visible triangle.
     pub fn bounds(&self, scene: &Scene) -> Bounds {
         let corners = |surface: usize| {
             let mesh = &scene.surfaces[surface].mesh;
@@ -143,7 +174,9 @@ impl Playback {
         let grow = |known: Bounds, index: usize| {
             let (surface, transform) =
                 (scene.objects[index].surface, self.world_from_object(scene, index));
-            if known.union(boxes[surface].transformed(transform)) == known {
+            if !self.is_visible[scene.objects[index].node]
+                || known.union(boxes[surface].transformed(transform)) == known
+            {
                 return known;
             }
             known.union(Bounds::around(

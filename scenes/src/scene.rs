@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use glam::{DAffine3, DQuat, DVec3, Vec3};
+use glam::{DAffine3, DQuat, DVec3};
 
-use crate::{Animation, Surface};
+use crate::{Animation, Light, Surface};
 
 /// A tree of nodes, and what hangs from them.
 #[derive(Clone, Debug, Default)]
@@ -44,6 +44,8 @@ pub struct Node {
     pub transform: Transform,
     /// The morph weights of its surfaces, at rest.
     pub weights: Vec<f32>,
+    /// Whether its objects and lights, and all below it, are hidden at rest.
+    pub is_hidden: bool,
 }
 
 /// A transform in the parts that animation drives.
@@ -102,60 +104,43 @@ pub struct Skin {
     pub joints: Vec<(usize, DAffine3)>,
 }
 
-/// A light. It shines along its node's -Z.
-#[derive(Clone, Copy, Debug)]
-pub struct Light {
-    /// The node that carries it.
-    pub node: usize,
-    /// Its shape.
-    pub kind: LightKind,
-    /// Its linear colour.
-    pub color: Vec3,
-    /// In candela, or in lux for a sun.
-    pub intensity: f64,
-    /// How far it reaches, if that is given.
-    pub range: Option<f64>,
-    /// For a spot, the angles from its axis at which it starts to fade and at which it ends.
-    pub cone: [f64; 2],
-}
-
-impl Light {
-    /// A white light with glTF's defaults.
-    pub fn new(node: usize, kind: LightKind) -> Self {
-        Self {
-            node,
-            kind,
-            color: Vec3::ONE,
-            intensity: 1.0,
-            range: None,
-            cone: [0.0, std::f64::consts::FRAC_PI_4],
-        }
-    }
-}
-
-/// The shapes of lights.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum LightKind {
-    /// A sun.
-    #[serde(alias = "sun")]
-    Directional,
-    /// Shines all around.
-    Point,
-    /// Shines in a cone.
-    Spot,
-}
-
 /// A camera. It looks along its node's -Z.
 #[derive(Clone, Copy, Debug)]
 pub struct Viewpoint {
     /// The node that carries it.
     pub node: usize,
-    /// The vertical field of view, in radians.
-    pub fov_y: f64,
+    /// How much it sees.
+    pub projection: Projection,
+    /// The distance to its near plane, if that is given.
+    pub near: Option<f64>,
+}
+
+/// How much a camera sees. The width follows from the image's shape.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Projection {
+    /// With this vertical field of view, in radians.
+    Perspective(f64),
+    /// With a view of this height.
+    Orthographic(f64),
 }
 
 impl Scene {
+    /// Names a node for a message.
+    pub fn describe_node(&self, node: usize) -> String {
+        match self.nodes[node].name.as_str() {
+            "" => "a node with no name".into(),
+            name => format!("node {name:?}"),
+        }
+    }
+
+    /// Names a surface for a message.
+    pub fn describe_surface(&self, surface: usize) -> String {
+        let triangles = self.surfaces[surface].mesh.triangles.len();
+        let object = self.objects.iter().find(|object| object.surface == surface);
+        let node = object.map(|object| format!(" on {}", self.describe_node(object.node)));
+        format!("the mesh of {triangles} triangles{}", node.unwrap_or_default())
+    }
+
     /// The triangles of all the objects.
     pub fn triangle_count(&self) -> u64 {
         let triangles = |object: &Object| self.surfaces[object.surface].mesh.triangles.len() as u64;

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
 use image::RgbaImage;
-use vsm_compute::geometry::{AlphaMap, Cutout, Mesh, Wrap};
+use vsm_compute::geometry::{AlphaMap, Cutout, Mesh, TextureFilter, Wrap};
 
 /// A mesh and its looks. Cheap to clone.
 #[derive(Clone, Debug)]
@@ -67,16 +67,28 @@ pub struct Texture {
     pub image: Arc<RgbaImage>,
     /// What lies outside it, along u and along v.
     pub wrap: [Wrap; 2],
+    /// How it is read when it is magnified, and by shadows.
+    pub filter: TextureFilter,
     least_alpha: OnceLock<f32>,
     alpha: OnceLock<Arc<AlphaMap>>,
 }
 
 impl Texture {
-    /// A texture over an image.
+    /// A texture over an image, filtered bilinearly.
     pub fn new(image: impl Into<Arc<RgbaImage>>, wrap: [Wrap; 2]) -> Arc<Self> {
+        Self::with_filter(image, wrap, TextureFilter::Linear)
+    }
+
+    /// The same, with any filter.
+    pub fn with_filter(
+        image: impl Into<Arc<RgbaImage>>,
+        wrap: [Wrap; 2],
+        filter: TextureFilter,
+    ) -> Arc<Self> {
         Arc::new(Self {
             image: image.into(),
             wrap,
+            filter,
             least_alpha: OnceLock::new(),
             alpha: OnceLock::new(),
         })
@@ -98,6 +110,7 @@ impl Texture {
             size: UVec2::from(self.image.dimensions()),
             texels: self.image.pixels().map(|pixel| pixel[3]).collect(),
             wrap: self.wrap,
+            filter: self.filter,
         };
         self.alpha.get_or_init(|| Arc::new(extract())).clone()
     }

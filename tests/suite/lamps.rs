@@ -283,7 +283,7 @@ fn lights_come_from_gltf_and_from_the_settings() {
     let folder = tempfile::tempdir().unwrap();
     let gltf = r#"{"asset": {"version": "2.0"},
         "extensions": {"KHR_lights_punctual": {"lights": [
-            {"type": "point", "intensity": 4, "color": [1, 0.5, 0]},
+            {"type": "point", "intensity": 4, "range": 20, "color": [1, 0.5, 0]},
             {"type": "spot", "range": 7, "spot": {"outerConeAngle": 0.5}}]}},
         "nodes": [
             {"translation": [1, 2, 3], "extensions": {"KHR_lights_punctual": {"light": 0}}},

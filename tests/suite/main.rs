@@ -2,16 +2,20 @@
 
 mod baselines;
 mod cache;
+mod cameras;
+mod cutouts;
 mod data;
 mod engine;
 mod gltf;
 mod host;
 mod lab;
 mod lamps;
+mod lighting;
 mod looking;
 mod moving;
 mod rays;
 mod scale;
+mod shading;
 mod soak;
 mod soft;
 mod still;

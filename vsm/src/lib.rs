@@ -70,7 +70,7 @@ pub use vsm_compute::{
     Error, Result,
     geometry::{
         AlphaMap, Bounds, Camera, Cutout, DepthOrder, Influences, Lens, Mesh, Pose, PreparedMesh,
-        Rig, Wrap,
+        Rig, TextureFilter, Wrap,
     },
     gpu::{Gpu, Profiler, Recorder, Timing},
     raster::Shortcuts,

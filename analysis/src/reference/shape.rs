@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec2, DVec3, Vec3Swizzles};
-use vsm::{Bounds, Cutout, Mesh, Pose};
+use vsm::{Bounds, Cutout, Mesh, Pose, TextureFilter};
 
 use super::bvh::{Bvh, Ray, Search};
 
@@ -61,11 +61,15 @@ fn is_solid(cutout: &Cutout, triangle: [u32; 3], weights: DVec3) -> bool {
     };
     let blend = corner(0) * weights.x + corner(1) * weights.y + corner(2) * weights.z;
     let point = blend.xy() * cutout.map.size.as_dvec2() - 0.5;
+    let point = match cutout.map.filter {
+        TextureFilter::Linear => point,
+        TextureFilter::Nearest => (point + 0.5).floor(),
+    };
     let (first, DVec2 { x: right, y: down }) = (point.floor().as_i64vec2(), point - point.floor());
     let row = |y: i64| {
         f64::from(cutout.map.texel(first.x, y)) * (1.0 - right)
             + f64::from(cutout.map.texel(first.x + 1, y)) * right
     };
     (row(first.y) * (1.0 - down) + row(first.y + 1) * down) / 255.0 * blend.z
-        >= f64::from(cutout.cutoff)
+        >= f64::from(cutout.threshold())
 }

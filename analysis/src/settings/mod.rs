@@ -4,7 +4,7 @@ mod layers;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use toml::Value;
@@ -17,7 +17,12 @@ use vsm_render::CameraMode;
 use vsm_scenes::CitySettings;
 
 pub use self::layers::{Layers, read_toml};
-use crate::{lights::LightSettings, methods::Method, path::PathKey};
+use crate::{
+    camera::validate_point,
+    lights::{LightSettings, validate_direction},
+    methods::Method,
+    path::{self, PathKey},
+};
 
 /// The version of the settings file's format.
 const VERSION: u32 = 1;
@@ -117,7 +122,7 @@ impl Default for Settings {
     }
 }
 
-/// What is left out comes from the scene's camera, or else frames the whole scene.
+/// What is left out comes from the scene's camera, or else frames its subject.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CameraSettings {
@@ -127,6 +132,10 @@ pub struct CameraSettings {
     pub target: Option<[f64; 3]>,
     /// The vertical field of view in degrees.
     pub fov: Option<f64>,
+    /// The height of an orthographic view, in place of `fov`.
+    pub ortho_height: Option<f64>,
+    /// The distance to the near plane.
+    pub near: Option<f64>,
     /// How it finds the surface that each pixel shows.
     pub mode: CameraMode,
 }
@@ -250,11 +259,18 @@ impl Settings {
             shares.all(|share| (0.0..=1.0).contains(&share)),
             "shadow.strength and shadow.color must be from 0 to 1"
         );
-        let moments = || self.path.iter().map(|key| key.at);
+        self.camera.validate()?;
+        validate_direction("`sun.direction`, the sun's direction,", self.sun.direction)?;
         ensure!(
-            moments().all(|at| (0.0..1e6).contains(&at)) && moments().is_sorted(),
-            "the keys of `path` must be in the order of `at`, from 0 on"
+            (0.0..=90.0).contains(&self.sun.angle),
+            "`sun.angle`, the sun's angle, must be from 0 to 90 degrees, but is {:?}",
+            self.sun.angle
         );
+        for (index, light) in self.lights.iter().enumerate() {
+            light.validate().with_context(|| format!("`lights[{index}]`"))?;
+        }
+        self.plane.point.map_or(Ok(()), |point| validate_point("plane.point", point))?;
+        path::validate(&self.path)?;
         Method { temporal: true, ..self.method }.map_options(self).validate()?;
         self.city.validate()?;
         self.vsm.validate()?;

@@ -26,12 +26,14 @@ pub struct Navigator {
     pub speed: f64,
     /// How far ahead the target is.
     focus: f64,
+    /// The diagonal of the scene's subject.
+    size: f64,
 }
 
 impl Navigator {
     /// A model seen from outside is orbited, and a place that the camera stands in is flown through.
     pub fn new(setup: &Setup, camera: &Camera) -> Self {
-        let bounds = setup.bounds.or_unit();
+        let bounds = setup.subject.or_unit();
         let orbits = setup.scene.viewpoint.is_none() && setup.settings.camera.eye.is_none();
         // A small model is crossed in seconds. In a large place, whose unit is likely a metre, one runs.
         let speed = if orbits {
@@ -39,14 +41,14 @@ impl Navigator {
         } else {
             (bounds.diagonal() / 10.0).min((bounds.diagonal() / 500.0).max(10.0))
         };
-        let mut navigator = Self { orbits, speed, focus: speed };
+        let mut navigator = Self { orbits, speed, focus: speed, size: bounds.diagonal() };
         navigator.refocus(setup, camera);
         navigator
     }
 
     /// Takes the target from the settings that placed the camera.
     pub fn refocus(&mut self, setup: &Setup, camera: &Camera) {
-        let center = setup.scene.viewpoint.is_none().then(|| setup.bounds.or_unit().center());
+        let center = setup.scene.viewpoint.is_none().then(|| setup.subject.or_unit().center());
         let target = setup.settings.camera.target.map(DVec3::from).or(center);
         self.focus = target.map_or(self.speed, |target| target.distance(camera.eye));
     }
@@ -69,10 +71,8 @@ impl Navigator {
                 camera.eye = target - camera.forward() * self.focus;
             }
         } else if picture.dragged_by(PointerButton::Middle) {
-            camera.eye += camera.world_from_view
-                * DVec3::new(-drag.x, drag.y, 0.0)
-                * self.focus
-                * camera.fov_y;
+            let height = camera.fixed_distance().unwrap_or(self.focus * camera.fov_y);
+            camera.eye += camera.world_from_view * DVec3::new(-drag.x, drag.y, 0.0) * height;
         } else if picture.dragged_by(PointerButton::Secondary)
             && drag != DVec2::ZERO
             && let Some(sun) = &mut shot.sun
@@ -93,12 +93,19 @@ impl Navigator {
             let zoom = (f64::from(input.smooth_scroll_delta.y) * f64::from(picture.hovered())
                 / SCROLL_PER_OCTAVE)
                 .exp2();
-            if self.orbits {
-                let focus = (self.focus / zoom).clamp(10.0 * camera.near, 1e9 * camera.near);
+            let within_reason = |length: f64| length.clamp(1e-6 * self.size, 1e3 * self.size);
+            if zoom == 1.0 {
+                // A view that the settings gave stays as it is, however near or far.
+            } else if let Some(height) = camera.fixed_distance() {
+                // Moving closer would show the same. The timeline fits the far plane again.
+                let height = within_reason(height / zoom);
+                *camera = camera.orthographic(height, height).unwrap_or(*camera);
+            } else if self.orbits {
+                let focus = within_reason(self.focus / zoom).max(2.0 * camera.near);
                 camera.eye +=
                     camera.forward() * (std::mem::replace(&mut self.focus, focus) - focus);
             } else {
-                self.speed = (self.speed * zoom).clamp(camera.near, 1e9 * camera.near);
+                self.speed = within_reason(self.speed * zoom);
             }
             let held = MOVES
                 .iter()

@@ -155,7 +155,7 @@ fn shadows(ui: &mut Ui, bench: &mut Workbench) {
     if lamps > 0 {
         ui.add(size(
             &mut settings.light_radius,
-            bench.session.setup.bounds.or_unit().diagonal() / 200.0,
+            bench.session.setup.subject.or_unit().diagonal() / 200.0,
             "lamps' radius",
         ));
         let (mut light, last) = (bench.shot.light, lamps - usize::from(bench.shot.sun.is_none()));

@@ -52,6 +52,7 @@ impl Timeline {
         if self.is_playing && setup.playback.duration() > 0.0 {
             self.time = Some(setup.playback.looped(self.time.unwrap_or(0.0) + seconds));
         }
+        let mut key = None;
         let keys = &mut setup.settings.path;
         match self.path {
             PathState::Idle => {}
@@ -60,15 +61,15 @@ impl Timeline {
                     keys.clear();
                 }
                 if keys.last().is_none_or(|last| at - last.at >= KEY_INTERVAL) {
-                    let (fov, sun) = (
-                        Some(shot.camera.fov_y.to_degrees()),
-                        shot.sun.map(|sun| sun.direction().into()),
-                    );
+                    let sun = shot.sun.map(|sun| sun.direction().into());
+                    let ortho_height = shot.camera.fixed_distance();
+                    let fov = ortho_height.is_none().then(|| shot.camera.fov_y.to_degrees());
                     keys.push(PathKey {
                         at,
                         eye: shot.camera.eye.into(),
                         target: target.into(),
                         fov,
+                        ortho_height,
                         sun,
                         time: self.time,
                     });
@@ -81,13 +82,22 @@ impl Timeline {
                 } else {
                     PathState::Idle
                 };
-                if let Some(key) = path::sample(keys, at) {
-                    (shot, self.time) = (setup.shot_at(shot, key)?, key.time.or(self.time));
-                }
+                key = path::sample(keys, at);
+                self.time = key.and_then(|key| key.time).or(self.time);
             }
         }
-        self.time.inspect(|&time| session.setup.playback.seek(time));
+        let sun_before = setup.sun()?;
+        self.time.inspect(|&time| setup.playback.seek(time));
+        // The sun follows the animation, unless it has been dragged elsewhere.
+        if shot.sun == sun_before {
+            shot.sun = setup.sun()?;
+        }
+        let shot = key.map_or(Ok(shot), |key| setup.shot_at(shot, key))?;
         session.follow()?;
-        Ok(Shot { ground: session.setup.ground()?, ..shot })
+        Ok(Shot {
+            camera: session.setup.refitted(shot.camera)?,
+            ground: session.setup.ground()?,
+            ..shot
+        })
     }
 }

@@ -8,7 +8,7 @@ use vsm::{Gpu, Probe, ShadowMethod};
 use vsm_analysis::{
     Session, Setup,
     methods::{Method, Source},
-    settings::{CameraSettings, Settings},
+    settings::Settings,
 };
 use vsm_render::{Look, Renderer, Shot, Show, Stage};
 use vsm_scenes::Scene;
@@ -106,13 +106,12 @@ impl Workbench {
         let (camera, mut settings) = (&self.shot.camera, self.session.setup.settings.clone());
         settings.size = self.session.renderer.size().into();
         settings.time = self.timeline.time;
-        settings.camera = CameraSettings {
-            eye: Some(camera.eye.into()),
-            target: Some(self.navigator.target(camera).into()),
-            fov: Some(camera.fov_y.to_degrees()),
-            ..settings.camera
-        };
-        settings.sun.direction = self.shot.sun.map(|sun| sun.direction().into());
+        let setup = &self.session.setup;
+        settings.camera = setup.camera_settings(camera, self.navigator.target(camera));
+        // A direction in the settings would stop a sun that the scene animates.
+        if setup.sun().is_ok_and(|sun| sun != self.shot.sun) {
+            settings.sun.direction = self.shot.sun.map(|sun| sun.direction().into());
+        }
         settings
     }
 

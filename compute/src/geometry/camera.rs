@@ -45,6 +45,21 @@ impl Camera {
         camera.validate().map(|()| camera)
     }
 
+    /// The same place and direction, with a parallel view that is `height` high and as wide as the
+    /// image's shape makes it. It sees from the plane through its eye to a distance of `far`.
+    pub fn orthographic(self, height: f64, far: f64) -> Result<Self> {
+        Error::require(
+            [height, far].iter().all(|length| *length > 0.0 && length.is_normal()),
+            "an orthographic view's height and far distance must be finite and above 0",
+        )?;
+        Ok(self.with_orthographic_lens(Lens::orthographic(height, far)))
+    }
+
+    /// An orthographic view stands in for a perspective from as far away as it is high.
+    fn with_orthographic_lens(self, lens: Lens) -> Self {
+        Self { fov_y: 2.0 * 0.5_f64.atan(), near: 1e-9 * lens.spans().y, lens: Some(lens), ..self }
+    }
+
     /// The camera that an engine's own matrices describe, with any jitter in them. Either
     /// handedness and any up axis will do. Clip space is wgpu's, with depth from 0 to 1.
     ///
@@ -100,17 +115,18 @@ impl Camera {
             glam::DMat3::from_mat4(view_from_world) * glam::DMat3::from_quat(world_from_view);
         (host_from_view.x_axis.z, host_from_view.y_axis.z) = (0.0, 0.0);
         let clip_from_view = reversed * DMat4::from_mat3_translation(host_from_view, eye);
-        let lens = Lens { clip_from_view, depth };
-        let (fov_y, near) = match is_orthographic {
-            true => (2.0 * 0.5_f64.atan(), 1e-9 * lens.spans().y),
-            false => (
-                2.0 * (0.5 * lens.spans().y).atan(),
-                (on_near_plane.z / host_from_view.z_axis.z).abs(),
-            ),
+        let lens = Lens { clip_from_view, depth, fitted_height: None };
+        let perspective = Self {
+            eye: world_from_host.transform_point3(eye),
+            world_from_view,
+            fov_y: 2.0 * (0.5 * lens.spans().y).atan(),
+            near: (on_near_plane.z / host_from_view.z_axis.z).abs(),
+            lens: Some(lens),
+            viewport: None,
         };
         let camera =
-            Self::new(world_from_host.transform_point3(eye), world_from_view, fov_y, near)?;
-        Ok(Self { lens: Some(lens), ..camera })
+            if is_orthographic { perspective.with_orthographic_lens(lens) } else { perspective };
+        camera.validate().map(|()| camera)
     }
 
     /// Fails if no image can be made with it.
@@ -139,12 +155,17 @@ impl Camera {
 
     /// For an orthographic camera, the height of its view. All that it sees counts as that far away.
     pub fn fixed_distance(&self) -> Option<f64> {
-        self.lens.filter(Lens::is_orthographic).map(|lens| lens.spans().y)
+        let lens = self.lens.filter(Lens::is_orthographic)?;
+        Some(lens.fitted_height.unwrap_or_else(|| lens.spans().y))
+    }
+
+    fn lens_for(&self, size: UVec2) -> Option<Lens> {
+        self.lens.map(|lens| lens.fitted_to(size))
     }
 
     /// How far the image reaches from the axis, at a distance of one.
     pub fn half_extent(&self, size: UVec2) -> DVec2 {
-        match self.lens {
+        match self.lens_for(size) {
             Some(lens) => lens.half_extent() / self.fixed_distance().unwrap_or(1.0),
             None => size.as_dvec2() * 0.5 * self.footprint(size),
         }
@@ -152,7 +173,7 @@ impl Camera {
 
     /// The size of a pixel at a distance of one.
     pub fn footprint(&self, size: UVec2) -> f64 {
-        let Some(lens) = self.lens else {
+        let Some(lens) = self.lens_for(size) else {
             return 2.0 * (0.5 * self.fov_y).tan() / f64::from(size.y);
         };
         let exact =
@@ -166,7 +187,7 @@ impl Camera {
     pub fn clip_from_relative(&self, size: UVec2) -> DMat4 {
         let aspect = f64::from(size.x) / f64::from(size.y);
         let own = || rh::proj::directx::perspective_infinite_reverse(self.fov_y, aspect, self.near);
-        self.lens.map_or_else(own, |lens| lens.clip_from_view)
+        self.lens_for(size).map_or_else(own, |lens| lens.clip_from_view)
             * DMat4::from_quat(self.world_from_view.inverse())
     }
 
@@ -179,7 +200,8 @@ impl Camera {
     pub fn ray_through(&self, point: DVec2, size: UVec2) -> (DVec3, DVec3) {
         let offset = (point - 0.5 * size.as_dvec2()) * self.footprint(size);
         let own = (DVec3::ZERO, DVec3::new(offset.x, -offset.y, -1.0).normalize());
-        let (origin, direction) = self.lens.map_or(own, |lens| lens.ray_through(point, size));
+        let (origin, direction) =
+            self.lens_for(size).map_or(own, |lens| lens.ray_through(point, size));
         (self.eye + self.world_from_view * origin, self.world_from_view * direction)
     }
 }
@@ -199,6 +221,16 @@ mod tests {
         let direction = camera.direction_through(dvec2(150.0, 25.0), size);
         let ndc = camera.clip_from_relative(size).project_point3(direction * 7.0);
         assert_abs_diff_eq!(ndc.truncate(), dvec2(0.5, 0.5), epsilon = 1e-12);
+    }
+
+    #[test]
+    fn an_orthographic_view_is_as_wide_as_its_image_makes_it() {
+        let camera = Camera::looking_at(DVec3::Z, DVec3::ZERO, 1.0, 0.1).unwrap();
+        let (camera, size) = (camera.orthographic(4.0, 10.0).unwrap(), uvec2(300, 100));
+        let (origin, direction) = camera.ray_through(dvec2(300.0, 0.0), size);
+        assert_abs_diff_eq!(origin, dvec3(6.0, 2.0, 1.0), epsilon = 1e-12);
+        let ndc = camera.clip_from_relative(size).project_point3(origin - camera.eye + direction);
+        assert_abs_diff_eq!(ndc, dvec3(1.0, 1.0, 0.9), epsilon = 1e-12);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! A host's own projection.
+//! Any projection but the camera's default perspective.
 
 use glam::{DMat4, DVec2, DVec3, DVec4, UVec2, Vec3Swizzles};
 
@@ -12,15 +12,36 @@ pub enum DepthOrder {
 }
 
 /// A perspective or an orthographic projection, which may be jittered or off centre.
-/// [`Camera::from_matrices`](super::Camera::from_matrices) makes one.
+/// [`Camera::from_matrices`](super::Camera::from_matrices) and
+/// [`Camera::orthographic`](super::Camera::orthographic) make one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Lens {
     /// With reversed depth, whichever way the host's runs.
     pub(super) clip_from_view: DMat4,
     pub(super) depth: DepthOrder,
+    /// The height of an orthographic view whose width follows the image's shape.
+    pub(super) fitted_height: Option<f64>,
 }
 
 impl Lens {
+    /// A centred orthographic view of square pixels, with reversed depth from the eye to `far`.
+    pub(super) fn orthographic(height: f64, far: f64) -> Self {
+        let scale = DVec3::new(2.0 / height, 2.0 / height, 1.0 / far);
+        Self {
+            clip_from_view: DMat4::from_translation(DVec3::Z) * DMat4::from_scale(scale),
+            depth: DepthOrder::Reversed,
+            fitted_height: Some(height),
+        }
+    }
+
+    /// As it projects onto an image of this size.
+    pub(super) fn fitted_to(mut self, size: UVec2) -> Self {
+        if self.fitted_height.is_some() {
+            self.clip_from_view.x_axis.x *= f64::from(size.y) / f64::from(size.x);
+        }
+        self
+    }
+
     pub(super) fn is_orthographic(&self) -> bool {
         self.clip_from_view.z_axis.w == 0.0
     }

@@ -35,6 +35,12 @@ pub struct Cutout {
 }
 
 impl Cutout {
+    /// What a filtered alpha is held against. It lies just under the cutoff, so that an alpha equal
+    /// to the cutoff stays solid however interpolation rounds it.
+    pub fn threshold(&self) -> f32 {
+        self.cutoff * (1.0 - 1.0 / 4096.0)
+    }
+
     /// About how much of a triangle is solid.
     pub(super) fn solid_share(&self, corners: [u32; 3]) -> f32 {
         const SAMPLES: u32 = 64;
@@ -53,13 +59,13 @@ impl Cutout {
                 factor += weight * self.factors[vertex as usize];
             }
             let texel = (uv * self.map.size.as_vec2()).floor().as_ivec2().as_i64vec2();
-            f32::from(self.map.texel(texel.x, texel.y)) / 255.0 * factor >= self.cutoff
+            f32::from(self.map.texel(texel.x, texel.y)) / 255.0 * factor >= self.threshold()
         };
         (0..SAMPLES).filter(is_solid).count() as f32 / SAMPLES as f32
     }
 }
 
-/// An image of alpha values, filtered bilinearly.
+/// An image of alpha values.
 #[derive(Clone, Debug)]
 pub struct AlphaMap {
     /// Width and height.
@@ -68,6 +74,18 @@ pub struct AlphaMap {
     pub texels: Vec<u8>,
     /// What lies outside it, along u and along v.
     pub wrap: [Wrap; 2],
+    /// How it is read between the centres of its texels.
+    pub filter: TextureFilter,
+}
+
+/// How a texture is read between the centres of its texels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum TextureFilter {
+    /// The four texels around a point are blended.
+    #[default]
+    Linear,
+    /// Each texel is a square of one value.
+    Nearest,
 }
 
 /// How a texture continues past its edge.
@@ -109,8 +127,13 @@ impl AlphaMap {
     /// The map as the shaders read it.
     pub(crate) fn to_words(&self) -> Vec<u32> {
         let (width, height) = (self.size.x as usize, self.size.y);
-        let header =
-            [self.size.x | height << 16, self.wrap[0] as u32 | (self.wrap[1] as u32) << 16];
+        let sampler = [
+            self.wrap[0] as u8,
+            self.wrap[1] as u8,
+            u8::from(self.filter == TextureFilter::Nearest),
+            0,
+        ];
+        let header = [self.size.x | height << 16, u32::from_le_bytes(sampler)];
         let mut bytes = bytemuck::cast_slice::<u32, u8>(&header).to_vec();
         for y in -1..=i64::from(height) {
             bytes.push(self.texel(-1, y));

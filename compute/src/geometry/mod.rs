@@ -15,7 +15,7 @@ mod spatial;
 pub use bounds::Bounds;
 pub use camera::Camera;
 pub use lens::{DepthOrder, Lens};
-pub use mesh::{AlphaMap, Cutout, Mesh, Wrap};
+pub use mesh::{AlphaMap, Cutout, Mesh, TextureFilter, Wrap};
 pub use prepared::PreparedMesh;
 pub use rig::{Influences, Pose, Rig};
 pub(crate) use slab::sorted;

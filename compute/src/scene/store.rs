@@ -122,7 +122,7 @@ impl MeshStore {
             let value = |v: usize| Some(cutout.uvs.get(v)?.extend(cutout.factors[v]));
             let values = vertices().map(|v| value(v as usize).unwrap_or_default());
             stored.cutout_vertices = insert(&mut self.cutout_vertices, gpu, values)?;
-            stored.cutout = Some((self.share_map(gpu, &cutout.map)?, cutout.cutoff));
+            stored.cutout = Some((self.share_map(gpu, &cutout.map)?, cutout.threshold()));
             stored.alpha_map = Some(cutout.map.clone());
         }
         let clusters = clustered.clusters.iter().map(|cluster| {

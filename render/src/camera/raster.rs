@@ -51,10 +51,11 @@ impl RasterPass {
         let rows: Vec<_> = visible.iter().map(|&(_, rows)| rows).collect();
         self.instances.write(&self.gpu, &mut self.uploader, encoder, &rows)?;
         let clip_from_world = camera.clip_from_relative(targets.size).as_mat4();
+        let sight = camera.fixed_distance().map(|_| camera.forward().as_vec3()).unwrap_or_default();
         self.uploader.write(
             encoder,
             self.shared.buffer("camera_pass"),
-            &[types::CameraPass { clip_from_world }],
+            &[types::CameraPass { clip_from_world, sight, ..Default::default() }],
         );
         self.uploader.finish(encoder);
 
@@ -81,17 +82,22 @@ impl RasterPass {
 /// The instances that may be in view, with transforms that count from the eye.
 fn in_frustum(scene: &vsm::Scene, camera: &Camera, size: UVec2) -> Vec<(MeshId, InstanceRows)> {
     let half = camera.half_extent(size);
-    let outward = [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y].map(|side| {
-        DMat3::from_quat(camera.world_from_view) * side.with_z(side.abs().truncate().dot(half))
+    // The outward normal of each side of the view, and how far along it that side lies.
+    let sides = [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y].map(|side| {
+        let reach = side.abs().truncate().dot(half);
+        let (slope, offset) =
+            camera.fixed_distance().map_or((reach, 0.0), |distance| (0.0, reach * distance));
+        (DMat3::from_quat(camera.world_from_view) * side.with_z(slope), offset)
     });
     let relative_from_world = DAffine3::from_translation(-camera.eye);
     let test = |(instance, mesh): (&vsm::Instance, &vsm::SceneMesh)| {
         let transform = relative_from_world * instance.world_from_mesh;
         let bounds = mesh.bounds.transformed(transform);
-        let is_inside =
-            |normal: &DVec3| normal.dot(bounds.center()) <= normal.abs().dot(bounds.half_size());
+        let is_inside = |(normal, offset): &(DVec3, f64)| {
+            normal.dot(bounds.center()) - offset <= normal.abs().dot(bounds.half_size())
+        };
         let from_pivot = || rows_of(transform * DAffine3::from_translation(mesh.prepared.pivot()));
-        outward.iter().all(is_inside).then(|| (instance.mesh, from_pivot()))
+        sides.iter().all(is_inside).then(|| (instance.mesh, from_pivot()))
     };
     scene.visible_instances().filter_map(test).collect()
 }
@@ -106,7 +112,7 @@ fn painter(gpu: &Gpu, cuts_out: bool) -> Painter {
         Some(wgpu::VertexBufferLayout {
             array_stride: size_of::<InstanceRows>() as u64,
             step_mode: wgpu::VertexStepMode::Instance,
-            attributes: &wgpu::vertex_attr_array![4 => Float32x4, 5 => Float32x4, 6 => Float32x4],
+            attributes: &wgpu::vertex_attr_array![5 => Float32x4, 6 => Float32x4, 7 => Float32x4],
         }),
     ];
     Painter::new(

@@ -1,6 +1,6 @@
 //! The camera pass by rays. Its cost follows the pixels, and it shows every mesh in full detail.
 
-use glam::{DMat3, Mat3A, UVec2};
+use glam::{DMat3, DVec3, DVec4, Mat3A, UVec2, Vec4Swizzles};
 use hashbrown::HashMap;
 use vsm::{Camera, Gpu, MeshId, Recorder, Result};
 use vsm_compute::{
@@ -99,9 +99,20 @@ fn uniforms(camera: &Camera, size: UVec2) -> CameraRays {
     let corner = (0.5 - 0.5 * size.as_dvec2()) * step;
     let view_from_pixel =
         DMat3::from_cols_array(&[step, 0.0, 0.0, 0.0, -step, 0.0, corner.x, -corner.y, -1.0]);
-    let direction_from_pixel = DMat3::from_quat(camera.world_from_view) * view_from_pixel;
+    let world_from_view = DMat3::from_quat(camera.world_from_view);
+    let (directions, origins) = match camera.fixed_distance() {
+        None => (view_from_pixel, DMat3::ZERO),
+        Some(height) => (
+            DMat3::from_cols(DVec3::ZERO, DVec3::ZERO, DVec3::NEG_Z),
+            DMat3::from_diagonal(DVec3::new(height, height, 0.0)) * view_from_pixel,
+        ),
+    };
+    let clip = |vector: DVec4| (camera.clip_from_relative(size) * vector).zw();
+    let (ahead, at_eye) = (clip(camera.forward().extend(0.0)), clip(DVec4::W));
     CameraRays {
-        direction_from_pixel: Mat3A::from(direction_from_pixel.as_mat3()),
+        direction_from_pixel: Mat3A::from((world_from_view * directions).as_mat3()),
+        origin_from_pixel: Mat3A::from((world_from_view * origins).as_mat3()),
+        clip_from_distance: DVec4::from((ahead, at_eye)).as_vec4(),
         size,
         near: camera.near as f32,
         ..Default::default()

@@ -6,10 +6,12 @@ use glam::{UVec2, Vec2, Vec3, Vec4};
 use hashbrown::HashMap;
 use image::imageops;
 use rayon::prelude::*;
-use vsm::{Error, Gpu, Pose, Result, Wrap};
+use vsm::{Error, Gpu, Pose, Result, TextureFilter, Wrap};
 use vsm_compute::gpu::{Bindings, Kernel, Painter};
 use vsm_scenes::{Surface, Texture};
 use vsm_shaders::types;
+
+use crate::normals::{facet_tilts, wound_to_normals};
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -18,13 +20,13 @@ pub struct Vertex {
     normal: Vec3,
     uv: Vec2,
     color: [u8; 4],
+    tilt: [i8; 4],
 }
 
 const _: () = assert!(size_of::<Vertex>() == 4 * vsm_shaders::constants::VERTEX_WORDS as usize);
 
 impl Vertex {
-    pub const ATTRIBUTES: [wgpu::VertexAttribute; 4] =
-        wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4];
+    pub const ATTRIBUTES: [wgpu::VertexAttribute; 5] = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4, 4 => Snorm8x4];
 }
 
 pub struct GpuSurface {
@@ -50,6 +52,10 @@ impl GpuSurface {
         let bytes = (count * size_of::<Vertex>()).max(size_of_val(mesh.triangles.as_slice()));
         Error::check_limit("bytes of one mesh", bytes as u64, gpu.device.limits().max_buffer_size)?;
         let pivot = mesh.pivot().as_vec3();
+        let (tilts, triangles) = rayon::join(
+            || facet_tilts(mesh, &attributes.normals),
+            || wound_to_normals(mesh, &attributes.normals),
+        );
         let vertex = |index: usize| Vertex {
             position: mesh.positions[index] - pivot,
             normal: attributes.normals.get(index).copied().unwrap_or_default(),
@@ -58,6 +64,7 @@ impl GpuSurface {
                 .round()
                 .as_u8vec4()
                 .into(),
+            tilt: tilts.get(index).copied().unwrap_or_default().extend(0).into(),
         };
 
         let pose = mesh.rig.rest_pose();
@@ -68,7 +75,7 @@ impl GpuSurface {
                 joint_count: pose.joints.len() as u32,
                 ..Default::default()
             },
-            cutoff: surface.material.cutoff.unwrap_or(0.0),
+            cutoff: mesh.cutout.as_ref().map_or(0.0, vsm::Cutout::threshold),
             mesh: mesh_number,
             ..Default::default()
         };
@@ -91,7 +98,7 @@ impl GpuSurface {
                     &(0..count).into_par_iter().map(vertex).collect::<Vec<_>>(),
                 ),
             )
-            .set("surface_indices", &gpu.buffer_of("indices", &mesh.triangles))
+            .set("surface_indices", &gpu.buffer_of("indices", &triangles))
             .set("base_color_map", &texture.view)
             .set("base_color_sampler", &texture.sampler)
             .create::<f32>(gpu, "poses", pose.to_floats().count() as u32)?;
@@ -177,7 +184,10 @@ fn upload(gpu: &Gpu, source: &Arc<Texture>) -> GpuTexture {
         sampler: gpu.device.create_sampler(&wgpu::SamplerDescriptor {
             address_mode_u,
             address_mode_v,
-            mag_filter: wgpu::FilterMode::Linear,
+            mag_filter: match source.filter {
+                TextureFilter::Linear => wgpu::FilterMode::Linear,
+                TextureFilter::Nearest => wgpu::FilterMode::Nearest,
+            },
             min_filter: wgpu::FilterMode::Linear,
             mipmap_filter: wgpu::MipmapFilterMode::Linear,
             ..Default::default()

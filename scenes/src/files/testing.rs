@@ -5,6 +5,7 @@ use std::io::Cursor;
 use glam::{DVec3, Vec3};
 use image::{ImageFormat, RgbaImage};
 use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
+use vsm_compute::geometry::Bounds;
 
 use crate::{Playback, Scene};
 
@@ -35,11 +36,11 @@ fn assert_sound(scene: &Scene) {
         assert!(surface.material.base_color.is_finite());
     }
     let bounds = Playback::new(scene, None).bounds(scene);
-    assert!(scene.objects.is_empty() || bounds.min.is_finite() && bounds.max.is_finite());
+    assert!(bounds == Bounds::EMPTY || bounds.min.is_finite() && bounds.max.is_finite());
     for animation in &scene.animations {
         let mut playback = Playback::new(scene, Some(animation));
         playback.seek(0.5);
-        playback.bounds(scene);
+        playback.subject(scene, playback.bounds(scene));
     }
     for warning in &scene.warnings {
         assert!(!warning.contains('\n') && !warning.contains("decoder failed"), "{warning}");

@@ -5,19 +5,21 @@ use glam::DAffine3;
 
 use super::{
     document::Document,
-    schema::{self, Id},
+    pointer::{self, Pointee},
+    schema,
     tree::Tree,
 };
-use crate::{Animation, Channel, Interpolation, Property, Scene, Transform};
+use crate::{Animation, Channel, Interpolation, LightProperty, Property, Scene, Transform};
 
 pub(super) fn read(document: &Document, tree: &Tree, scene: &mut Scene) -> Result<()> {
     for (index, animation) in document.root.animations.iter().enumerate() {
-        let channels = animation.channels.iter();
-        let channels: Vec<_> = channels
-            .filter_map(|channel| read_channel(document, tree, animation, channel).transpose())
-            .collect::<Result<_>>()
-            .with_context(|| format!("animation {index}"))?;
-        for channel in channels.iter().filter(|channel| channel.property != Property::Weights) {
+        let mut channels = Vec::new();
+        for channel in &animation.channels {
+            let read = read_channel(document, tree, animation, channel);
+            channels.extend(read.with_context(|| format!("animation {index}"))?);
+        }
+        let moves = [Property::Translation, Property::Rotation, Property::Scale];
+        for channel in channels.iter().filter(|channel| moves.contains(&channel.property)) {
             take_apart(&mut scene.nodes[channel.node].transform);
         }
         scene
@@ -36,33 +38,57 @@ fn take_apart(transform: &mut Transform) {
     }
 }
 
-/// The node that a channel drives, and the name of the property.
-fn target(target: &schema::Target) -> Option<(Id<schema::Node>, &str)> {
-    let Some(extension) = &target.extensions.pointer else {
-        return Some((target.node?, &target.path));
-    };
-    let (node, path) = extension.pointer.strip_prefix("/nodes/")?.split_once('/')?;
-    Some((Id::new(node.parse().ok()?), path))
-}
-
-/// `None` if it drives anything but a node's transform or weights.
+/// A channel for each of the scene's nodes that it drives. Several may carry one light.
 fn read_channel(
     document: &Document,
     tree: &Tree,
     animation: &schema::Animation,
     channel: &schema::Channel,
-) -> Result<Option<Channel>> {
-    let (node, property) = match target(&channel.target) {
-        Some((node, "translation")) => (node, Property::Translation),
-        Some((node, "rotation")) => (node, Property::Rotation),
-        Some((node, "scale")) => (node, Property::Scale),
-        Some((node, "weights")) => (node, Property::Weights),
-        _ => return Ok(None),
+) -> Result<Vec<Channel>> {
+    let root = &document.root;
+    let Some(pointee) = pointer::resolve(&channel.target) else { return Ok(Vec::new()) };
+    let (nodes, property) = match pointee {
+        Pointee::Node(id, property) => {
+            let mesh = root.get(id)?.mesh.map(|mesh| root.get(mesh)).transpose()?;
+            let mut primitives = mesh.into_iter().flat_map(|mesh| &mesh.primitives);
+            if let Property::Weight(target) = property
+                && !primitives.any(|primitive| target < primitive.targets.len())
+            {
+                return Ok(Vec::new());
+            }
+            (vec![tree.place(id)?], property)
+        }
+        Pointee::Light(id, property) => {
+            (tree.lights.get(&id.0).cloned().unwrap_or_default(), Property::Light(property))
+        }
+        Pointee::Camera(id, property) => {
+            let chosen = tree.camera.filter(|(camera, _)| camera.0 == id.0);
+            (Vec::from_iter(chosen.map(|(_, place)| place)), Property::Camera(property))
+        }
     };
+    let keys = read_keys(document, animation, channel, property)?;
+    if let Pointee::Light(id, property) = pointee {
+        let is_valid = keys.times.iter().flat_map(|&time| keys.sample(time)).all(|key| key >= 0.0);
+        let name = format!("{property:?}").to_lowercase();
+        ensure!(is_valid, "{id}: a key of its {name} is negative");
+    }
+    let size = keys.times.len() + keys.values.len();
+    document.budget.take::<f64>(size.saturating_mul(nodes.len().saturating_sub(1)))?;
+    Ok(nodes.into_iter().map(|node| Channel { node, ..keys.clone() }).collect())
+}
+
+/// A channel that as yet has no node.
+fn read_keys(
+    document: &Document,
+    animation: &schema::Animation,
+    channel: &schema::Channel,
+    property: Property,
+) -> Result<Channel> {
     let keys = animation.samplers.get(channel.sampler.0);
     let keys = keys.with_context(|| format!("sampler {} does not exist", channel.sampler.0))?;
     let interpolation = match keys.interpolation {
         schema::Interpolation::Step => Interpolation::Step,
+        schema::Interpolation::Linear if property == Property::Visible => Interpolation::Step,
         schema::Interpolation::Linear => Interpolation::Linear,
         schema::Interpolation::CubicSpline => Interpolation::CubicSpline,
     };
@@ -72,7 +98,10 @@ fn read_channel(
         Property::Rotation => {
             (document.elements::<4, _>(keys.output, |key| key)?.into_flattened(), Some(4))
         }
-        _ => (document.elements::<3, _>(keys.output, |key| key)?.into_flattened(), Some(3)),
+        Property::Translation | Property::Scale | Property::Light(LightProperty::Color) => {
+            (document.elements::<3, _>(keys.output, |key| key)?.into_flattened(), Some(3))
+        }
+        _ => (document.elements(keys.output, |[key]| key)?, Some(1)),
     };
     ensure!(times.iter().chain(&values).all(|value| value.is_finite()), "a key is not finite");
     ensure!(!times.is_empty() && times.is_sorted(), "key times must be present and in order");
@@ -84,5 +113,5 @@ fn read_channel(
         values.len(),
         times.len()
     );
-    Ok(Some(Channel { node: tree.place(node)?, property, interpolation, times, values }))
+    Ok(Channel { node: 0, property, interpolation, times, values })
 }

@@ -4,7 +4,10 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::schema::{Header, Root};
+use super::{
+    extensions::is_supported,
+    schema::{Header, Root},
+};
 use crate::files::text;
 
 pub(super) fn parse(bytes: &[u8]) -> Result<(Root, Option<&[u8]>)> {
@@ -46,42 +49,6 @@ fn parse_json<T: DeserializeOwned>(json: &str) -> Result<T> {
     let value = serde_path_to_error::deserialize(&mut parser).context("not valid glTF")?;
     parser.end().context("not valid glTF")?;
     Ok(value)
-}
-
-/// Whether an extension is read here, or leaves the geometry as it is.
-fn is_supported(extension: &str) -> bool {
-    const NAMES: [&str; 15] = [
-        "CESIUM_primitive_outline",
-        "EXT_mesh_gpu_instancing",
-        "EXT_mesh_manifold",
-        "EXT_mesh_primitive_edge_visibility",
-        "EXT_meshopt_compression",
-        "GODOT_single_root",
-        "KHR_animation_pointer",
-        "KHR_draco_mesh_compression",
-        "KHR_interactivity",
-        "KHR_mesh_quantization",
-        "KHR_meshopt_compression",
-        "KHR_node_hoverability",
-        "KHR_node_selectability",
-        "KHR_node_visibility",
-        "MSFT_lod",
-    ];
-    // An extension is named VENDOR_scope_feature.
-    const SCOPES: [&str; 10] = [
-        "audio",
-        "blend",
-        "lights",
-        "material",
-        "materials",
-        "packing",
-        "technique",
-        "techniques",
-        "texture",
-        "xmp",
-    ];
-    NAMES.contains(&extension)
-        || extension.split('_').nth(1).is_some_and(|scope| SCOPES.contains(&scope))
 }
 
 /// The JSON and the binary chunk of a GLB file. Other chunks belong to extensions.

@@ -10,11 +10,10 @@ use glam::{Affine2, Vec2, Vec3, Vec4};
 use hashbrown::HashMap;
 use image::RgbaImage;
 use rayon::prelude::*;
-use vsm_compute::geometry::Wrap;
 
 use super::{
     document::Document,
-    schema::{self, AlphaMode, Id, Image, Sampler, floats},
+    schema::{self, AlphaMode, Id, Image, floats},
 };
 use crate::{Material, Texture, files::images};
 
@@ -86,10 +85,9 @@ fn read_textures(
     for id in used.into_iter().map(Id::<schema::Texture>::new) {
         let texture = document.root.get(id)?;
         let sampler = texture.sampler.map(|sampler| document.root.get(sampler)).transpose()?;
-        let Sampler { wrap_s, wrap_t } = sampler.copied().unwrap_or_default();
-        let wrap = [wrap_s, wrap_t].map(|mode| mode.map_or(Wrap::Repeat, |mode| mode.0));
+        let sampler = sampler.copied().unwrap_or_default();
         match texture.image() {
-            Some(image) => wanted.push((id.0, image.0, wrap)),
+            Some(image) => wanted.push((id.0, image.0, sampler.wrap(), sampler.filter())),
             None => warnings.push(format!("{id} is left out: it has no image of a known kind")),
         }
     }
@@ -97,10 +95,13 @@ fn read_textures(
 
     // Exporters write a texture for each material. Equal ones share their memory on the GPU.
     let mut shared = HashMap::new();
-    let textures = wanted.into_iter().filter_map(|(texture, image, wrap)| {
+    let textures = wanted.into_iter().filter_map(|(texture, image, wrap, filter)| {
         let image = images[&image].as_ref()?;
-        let entry = shared.entry((Arc::as_ptr(image), wrap));
-        Some((texture, entry.or_insert_with(|| Texture::new(image.clone(), wrap)).clone()))
+        let entry = shared.entry((Arc::as_ptr(image), wrap, filter));
+        Some((
+            texture,
+            entry.or_insert_with(|| Texture::with_filter(image.clone(), wrap, filter)).clone(),
+        ))
     });
     Ok(textures.collect())
 }

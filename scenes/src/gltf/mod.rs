@@ -5,9 +5,11 @@ mod animation;
 mod container;
 mod document;
 mod draco;
+mod extensions;
 mod material;
 mod meshopt;
 mod objects;
+mod pointer;
 mod primitive;
 mod schema;
 #[cfg(test)]

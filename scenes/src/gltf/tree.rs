@@ -4,24 +4,31 @@ use std::f64::consts::PI;
 
 use anyhow::{Context, Result, ensure};
 use glam::{DAffine3, DMat4, DVec3, Vec3};
+use hashbrown::{HashMap, HashSet};
 
 use super::{
     document::Document,
+    pointer::{self, Pointee},
     schema::{self, Id, Root, floats},
 };
 use crate::{
-    Light, LightKind, Node, Scene, Skin, Transform, Viewpoint, animation::unit_rotation,
-    files::limits,
+    Light, LightKind, Node, Projection, Property, Scene, Skin, Transform, Viewpoint,
+    animation::unit_rotation, files::limits,
 };
 
 type NodeId = Id<schema::Node>;
 
 /// How the file's nodes stand in the scene, where parents come first.
+#[derive(Default)]
 pub(super) struct Tree {
     /// For each node of the file, its index in the scene.
     places: Vec<usize>,
-    /// The visible nodes of the chosen scene, each with its index in the scene.
+    /// The nodes of the chosen scene that are ever visible, each with its index in the scene.
     pub shown: Vec<(NodeId, usize)>,
+    /// For each light of the file, the scene's nodes that carry it.
+    pub lights: HashMap<usize, Vec<usize>>,
+    /// The camera that is the scene's own, and its node there.
+    pub camera: Option<(Id<schema::Camera>, usize)>,
 }
 
 impl Tree {
@@ -37,20 +44,21 @@ struct Inherited {
     world_from_node: DAffine3,
     depth: u64,
     is_in_scene: bool,
-    is_visible: bool,
+    may_show: bool,
 }
 
 pub(super) fn read(document: &Document) -> Result<(Scene, Tree)> {
     let root = &document.root;
     let mut scene = Scene::default();
-    let mut tree = Tree { places: vec![0; root.nodes.len()], shown: Vec::new() };
+    let mut tree = Tree { places: vec![0; root.nodes.len()], ..Tree::default() };
+    let switched = switched_nodes(root);
     let is_listed = listed_nodes(root)?;
     let top = Inherited {
         parent: None,
         world_from_node: DAffine3::IDENTITY,
         depth: 0,
         is_in_scene: false,
-        is_visible: true,
+        may_show: true,
     };
     let mut stack: Vec<_> = top_nodes(root)?.into_iter().rev().map(|id| (id, top)).collect();
     while let Some((id, above)) = stack.pop() {
@@ -61,17 +69,19 @@ pub(super) fn read(document: &Document) -> Result<(Scene, Tree)> {
             world_from_node: above.world_from_node * node.transform.to_affine(),
             depth: above.depth + 1,
             is_in_scene: above.is_in_scene || is_listed[id.0],
-            is_visible: above.is_visible && source.extensions.visibility.visible != Some(false),
+            may_show: above.may_show && (!node.is_hidden || switched.contains(&id.0)),
         };
         limits::NODE_DEPTH.check(own.depth)?;
         ensure!(fits_f32(&own.world_from_node), "the transform of {id} is not finite");
         scene.nodes.push(node);
         tree.places[id.0] = place;
         if own.is_in_scene {
-            add_camera(root, source, place, &mut scene).with_context(|| id.to_string())?;
+            add_camera(root, source, place, &mut scene, &mut tree)
+                .with_context(|| id.to_string())?;
         }
-        if own.is_in_scene && own.is_visible {
-            add_light(root, source, place, &mut scene).with_context(|| id.to_string())?;
+        if own.is_in_scene && own.may_show {
+            add_light(root, source, place, &mut scene, &mut tree)
+                .with_context(|| id.to_string())?;
             tree.shown.push((id, place));
         }
         stack.extend(source.children.iter().rev().map(|&child| (child, own)));
@@ -85,6 +95,16 @@ pub(super) fn read(document: &Document) -> Result<(Scene, Tree)> {
             .push(read_skin(document, &tree, skin).with_context(|| format!("skin {index}"))?);
     }
     Ok((scene, tree))
+}
+
+/// The nodes that some animation hides or shows.
+fn switched_nodes(root: &Root) -> HashSet<usize> {
+    let channels = root.animations.iter().flat_map(|animation| &animation.channels);
+    let switched = channels.filter_map(|channel| match pointer::resolve(&channel.target)? {
+        Pointee::Node(node, Property::Visible) => Some(node.0),
+        _ => None,
+    });
+    switched.collect()
 }
 
 /// The nodes that have no parent.
@@ -129,7 +149,8 @@ fn read_node(document: &Document, node: &schema::Node, parent: Option<usize>) ->
     let weights = node.weights.as_deref().or(mesh.map(|mesh| &*mesh.weights)).unwrap_or_default();
     document.budget.take::<f32>(weights.len())?;
     let weights = weights.iter().map(|weight| weight.0).collect();
-    Ok(Node { name: node.name.clone().unwrap_or_default(), parent, transform, weights })
+    let is_hidden = node.extensions.visibility.visible == Some(false);
+    Ok(Node { name: node.name.clone().unwrap_or_default(), parent, transform, weights, is_hidden })
 }
 
 fn affine(columns: [f64; 16]) -> DAffine3 {
@@ -152,23 +173,46 @@ fn read_skin(document: &Document, tree: &Tree, skin: &schema::Skin) -> Result<Sk
     Ok(Skin { joints: joints.collect::<Result<_>>()? })
 }
 
-/// The first perspective camera becomes the scene's own.
-fn add_camera(root: &Root, node: &schema::Node, place: usize, scene: &mut Scene) -> Result<()> {
+/// The first perspective camera becomes the scene's own, or else the first orthographic one.
+fn add_camera(
+    root: &Root,
+    node: &schema::Node,
+    place: usize,
+    scene: &mut Scene,
+    tree: &mut Tree,
+) -> Result<()> {
     let Some(id) = node.camera else { return Ok(()) };
-    let lens = root.get(id)?.perspective.as_ref().filter(|_| scene.viewpoint.is_none());
-    match lens.map(|lens| lens.yfov) {
-        Some(fov_y) if 0.0 < fov_y && fov_y < PI => {
-            scene.viewpoint = Some(Viewpoint { node: place, fov_y });
+    let camera = root.get(id)?;
+    let chosen = scene.viewpoint.map(|viewpoint| viewpoint.projection);
+    let (projection, near, fault) = match (&camera.perspective, &camera.orthographic, chosen) {
+        (Some(lens), _, None | Some(Projection::Orthographic(_))) => {
+            let is_valid = 0.0 < lens.yfov && lens.yfov < PI;
+            let fault = (!is_valid).then(|| format!("{:?} radians", lens.yfov));
+            (Projection::Perspective(lens.yfov), lens.znear, fault)
         }
-        Some(fov_y) => {
-            scene.warnings.push(format!("{id} is left out: its view is {fov_y:?} radians high"))
+        (None, Some(lens), None) => {
+            let height = 2.0 * lens.ymag.abs();
+            let fault = (!(height as f32).is_normal()).then(|| format!("{height:?} units"));
+            (Projection::Orthographic(height), lens.znear, fault)
         }
-        None => {}
+        _ => return Ok(()),
+    };
+    if let Some(height) = fault {
+        scene.warnings.push(format!("{id} is left out: its view is {height} high"));
+    } else {
+        scene.viewpoint = Some(Viewpoint { node: place, projection, near });
+        tree.camera = Some((id, place));
     }
     Ok(())
 }
 
-fn add_light(root: &Root, node: &schema::Node, place: usize, scene: &mut Scene) -> Result<()> {
+fn add_light(
+    root: &Root,
+    node: &schema::Node,
+    place: usize,
+    scene: &mut Scene,
+    tree: &mut Tree,
+) -> Result<()> {
     let Some(id) = node.extensions.punctual.light else { return Ok(()) };
     let light = root.get(id)?;
     let kind = match light.kind.as_str() {
@@ -181,16 +225,22 @@ fn add_light(root: &Root, node: &schema::Node, place: usize, scene: &mut Scene) 
         }
     };
     let plain = Light::new(place, kind);
-    scene.lights.push(Light {
+    let read = Light {
         color: light.color.map_or(plain.color, |color| Vec3::from(floats(color))),
         intensity: light.intensity.unwrap_or(plain.intensity),
         // Some exporters write zero for a light with no range.
-        range: light.range.filter(|&range| range > 0.0),
+        range: light.range.filter(|&range| range != 0.0),
         cone: [
             light.spot.inner_cone_angle.unwrap_or(plain.cone[0]),
             light.spot.outer_cone_angle.unwrap_or(plain.cone[1]),
         ],
         ..plain
-    });
+    };
+    read.validate().with_context(|| match &light.name {
+        Some(name) => format!("{id} {name:?}"),
+        None => id.to_string(),
+    })?;
+    scene.lights.push(read);
+    tree.lights.entry(id.0).or_default().push(place);
     Ok(())
 }

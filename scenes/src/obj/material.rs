@@ -141,7 +141,9 @@ fn map_material(
     // Some exporters write zero for a value that a map replaces.
     let color = definition.color.filter(|&color| color_map.is_none() || color != Vec3::ZERO);
     let color = color.unwrap_or(if color_image.is_some() { Vec3::ONE } else { GREY });
-    let opacity = definition.opacity.or(definition.transparency.map(|tr| 1.0 - tr));
+    // MeshLab writes `Tr 1` for a solid material, and nobody means by it one that is not there.
+    let transparency = definition.transparency.filter(|&transparency| transparency != 1.0);
+    let opacity = definition.opacity.or(transparency.map(|transparency| 1.0 - transparency));
     let opacity = opacity.filter(|&opacity| opacity_map.is_none() || opacity != 0.0).unwrap_or(1.0);
     let has_holes = opacity_image.is_some() || opacity < Material::BLEND_CUTOFF;
 

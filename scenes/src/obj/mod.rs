@@ -39,8 +39,10 @@ pub(crate) fn read(bytes: &[u8], folder: &Folder) -> Result<Scene> {
 
     let groups = geometry.groups.par_iter().zip(&materials);
     let surfaces = groups.map(|(faces, look)| surface(&geometry, faces, look, origin));
-    for surface in surfaces.collect::<Result<Vec<_>>>()? {
-        scene.add(surface, Transform::at(origin));
+    for (surface, faces) in surfaces.collect::<Result<Vec<_>>>()?.into_iter().zip(&geometry.groups)
+    {
+        let node = scene.add(surface, Transform::at(origin));
+        scene.nodes[node].name.clone_from(&faces.material);
     }
     Ok(scene)
 }

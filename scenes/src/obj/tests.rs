@@ -178,6 +178,8 @@ fn opacity_below_one_half_lets_the_light_through() {
         ("Tr 0.9", true),
         ("Tr 0.1", false),
         ("d 1\nTr 1", false),
+        ("Tr 1.000000", false),
+        ("d 0\nTr 1", true),
         ("map_Kd my maps/leaf 1.png", false),
     ] {
         assert_eq!(square_of(lines).mesh.cutout.is_some(), is_clear, "{lines}");

@@ -5,6 +5,10 @@ const CAMERA_GROUP: u32 = 8;
 struct CameraRays {
     // Takes a pixel and 1 to the direction that goes one unit forward.
     direction_from_pixel: mat3x3f,
+    // Takes them to where the ray starts, from the eye. Zero in perspective.
+    origin_from_pixel: mat3x3f,
+    // Takes a distance ahead and 1 to the z and w of clip space.
+    clip_from_distance: vec4f,
     size: vec2u,
     near: f32,
 }
@@ -15,4 +19,13 @@ var camera_hits: texture_2d<u32>;
 
 fn direction_through(pixel: vec2u) -> vec3f {
     return camera_rays.direction_from_pixel * vec3f(vec2f(pixel), 1);
+}
+
+fn origin_at(pixel: vec2u) -> vec3f {
+    return camera_rays.origin_from_pixel * vec3f(vec2f(pixel), 1);
+}
+
+fn depth_at_distance(distance: f32) -> f32 {
+    let clip = camera_rays.clip_from_distance.xy * distance + camera_rays.clip_from_distance.zw;
+    return saturate(clip.x / clip.y);
 }

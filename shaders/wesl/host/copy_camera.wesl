@@ -21,5 +21,6 @@ fn copy_pixel(@builtin(position) position: vec4f) -> Targets {
     let hit = textureLoad(camera_hits, vec2u(position.xy), 0);
     let words = select(vec4u(), textureLoad(camera_surfaces, vec2u(position.xy), 0), hit.w != 0);
     let root = unpack4x8unorm(words.w);
-    return Targets(vec4f(unpack2x16snorm(words.x), unpack2x16snorm(words.y)), unpack4x8unorm(words.z), root * root, bitcast<f32>(hit.z));
+    let normal = vec3f((words.zzz >> vec3u(0, 10, 20)) & vec3u(1023)) / 1023;
+    return Targets(vec4f(unpack2x16snorm(words.x), unpack2x16snorm(words.y)), vec4f(normal, 0), root * root, bitcast<f32>(hit.z));
 }

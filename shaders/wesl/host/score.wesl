@@ -1,6 +1,6 @@
 // Holds the first method's mask against the second's: an overlay of the error, and its totals.
 
-import package::host::shade::{SHADE_GROUP, camera_depth, chosen_mask, shading};
+import package::host::shade::{SHADE_GROUP, camera_depth, chosen_mask, geometric_normals, shading};
 import package::lamps::lamp::{is_in_reach, lamps, toward_lamp};
 import package::geometry::grid::NONE;
 import package::shadow::receiver::clip_position;
@@ -28,8 +28,6 @@ struct ErrorTotals {
 
 var<uniform> scoring: Scoring;
 var second_mask: texture_2d<f32>;
-// Turned toward the eye.
-var geometric_normals: texture_2d<f32>;
 var overlay: texture_storage_2d<rgba8unorm, write>;
 var<storage, read_write> error_totals: ErrorTotals;
 

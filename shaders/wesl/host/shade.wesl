@@ -1,5 +1,6 @@
 // Shades the camera pass with the sun, the sky and the lamps, with haze for a sense of distance.
 
+import package::host::surface::unit_or_zero;
 import package::lamps::lamp::{axis_of, is_in_reach, lamp_grid, lamp_of, lamp_tiles, lamp_visibility, lamps, tile_at, toward_lamp};
 import package::shadow::receiver::clip_position;
 
@@ -18,6 +19,8 @@ struct Shading {
     first_column: u32,
     decal_color: vec3f,
     has_decal: u32,
+    // The first sun's colour, at most white.
+    sun_tint: vec3f,
     shows_mask: u32,
     has_overlay: u32,
 }
@@ -32,6 +35,8 @@ struct LampLook {
 var<uniform> shading: Shading;
 var<storage> lamp_looks: array<LampLook>;
 var camera_depth: texture_depth_2d;
+// Turned toward the eye. In w, the sine of the angle by which facets may turn from the shading normal.
+var geometric_normals: texture_2d<f32>;
 var shading_normals: texture_2d<f32>;
 var albedos: texture_2d<f32>;
 var sun_mask: texture_2d<f32>;
@@ -52,7 +57,7 @@ fn is_day() -> bool {
 
 // Redder near the horizon, where the light crosses more air.
 fn sun_color() -> vec3f {
-    return f32(is_day()) * 2.1 * exp(-vec3f(0.03, 0.065, 0.135) / (abs(shading.to_sun.y) + 0.06));
+    return f32(is_day()) * 2.1 * shading.sun_tint * exp(-vec3f(0.03, 0.065, 0.135) / (abs(shading.to_sun.y) + 0.06));
 }
 
 fn sky_color(direction: vec3f) -> vec3f {
@@ -73,31 +78,41 @@ fn display_color(radiance: vec3f) -> vec3f {
     return select(1.055 * pow(compressed, vec3f(1 / 2.4)) - 0.055, 12.92 * compressed, compressed < vec3f(0.0031308));
 }
 
-fn sun_transmission(pixel: vec2u) -> vec3f {
+// The share of a smooth surface's light that is left near its terminator. A mask is 0 on a facet that
+// faces away from the light, where the shading normal may still face it, which would show as steps.
+// No such facet has a cosine above `facet_sine`, so the light fades out about there. That only ever
+// takes light away, so it cannot leak into a shadow.
+fn terminator_fade(cosine: f32, facet_sine: f32) -> f32 {
+    return smoothstep(0.92 * facet_sine, min(1.85 * facet_sine + 1e-6, 1), cosine);
+}
+
+fn sun_transmission(pixel: vec2u, fade: f32) -> vec3f {
     if shading.has_decal != 0 {
         let coverage = textureLoad(decal, pixel, 0);
         if coverage.r != 0 {
             return mix(vec3f(1), shading.decal_color, coverage.g);
         }
     }
-    return mix(shading.shadow_tint, vec3f(1), textureLoad(sun_mask, pixel, 0).x);
+    return mix(shading.shadow_tint, vec3f(1), fade * textureLoad(sun_mask, pixel, 0).x);
 }
 
 // Lamps fade with distance and angle as KHR_lights_punctual recommends.
-fn lamp_light(pixel: vec2u, position: vec3f, normal: vec3f) -> vec3f {
+fn lamp_light(pixel: vec2u, position: vec3f, normal: vec3f, facet_sine: f32) -> vec3f {
     var light = vec3f();
     let tile = lamp_tiles[tile_at(pixel)];
     for (var pair = tile.first_pair; pair < tile.first_pair + tile.pair_count && lamp_grid.lamp_count != 0; pair++) {
         let lamp = lamps[lamp_of(pair)];
         let look = lamp_looks[lamp_of(pair)];
         let toward = toward_lamp(lamp, position);
-        var strength = f32(is_in_reach(lamp, toward)) * saturate(dot(normal, toward.xyz));
+        let cosine = saturate(dot(normal, toward.xyz));
+        var strength = f32(is_in_reach(lamp, toward)) * cosine;
         if lamp.range != 0 {
-            let squared = max(toward.w / lamp.range * toward.w / lamp.range, 1e-12);
+            let squared = max(toward.w / lamp.range * toward.w / lamp.range, 1e-30);
             let within = saturate((-dot(toward.xyz, axis_of(lamp)) - lamp.cone) / max(look.inner_cone - lamp.cone, 1e-3));
             strength *= saturate(1 - squared * squared) / squared * within * within;
         }
-        light += look.color * strength * mix(shading.shadow_tint, vec3f(1), lamp_visibility(pair, pixel));
+        let visibility = terminator_fade(cosine, facet_sine) * lamp_visibility(pair, pixel);
+        light += look.color * strength * mix(shading.shadow_tint, vec3f(1), visibility);
     }
     return light;
 }
@@ -111,12 +126,14 @@ fn shade(@builtin(global_invocation_id) id: vec3u) {
     }
     let depth = textureLoad(camera_depth, pixel, 0);
     let position = shading.world_from_clip * clip_position(vec2f(pixel), size, depth);
-    var radiance = sky_color(normalize(position.xyz));
+    var radiance = sky_color(unit_or_zero(position.xyz));
     if depth != 0 {
         let normal = normalize(textureLoad(shading_normals, pixel, 0).xyz * 2 - 1);
-        let direct = saturate(dot(normal, shading.to_sun)) * sun_color() * sun_transmission(pixel);
-        let light = direct + lamp_light(pixel, position.xyz / position.w, normal) + ambient_light(normal);
-        radiance = mix(radiance, textureLoad(albedos, pixel, 0).rgb * light, exp(-shading.haze * length(position.xyz) / position.w));
+        let facet_sine = textureLoad(geometric_normals, pixel, 0).w;
+        let cosine = saturate(dot(normal, shading.to_sun));
+        let direct = cosine * sun_color() * sun_transmission(pixel, terminator_fade(cosine, facet_sine));
+        let light = direct + lamp_light(pixel, position.xyz / position.w, normal, facet_sine) + ambient_light(normal);
+        radiance = mix(radiance, textureLoad(albedos, pixel, 0).rgb * light, exp(-length(shading.haze * position.xyz / position.w)));
     }
     var color = select(display_color(radiance), textureLoad(chosen_mask, pixel, 0).xxx, shading.shows_mask != 0);
     if shading.has_overlay != 0 {

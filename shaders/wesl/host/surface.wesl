@@ -15,6 +15,7 @@ var base_color_map: texture_2d<f32>;
 var base_color_sampler: sampler;
 
 struct Surface {
+    // In w, the sine of the angle by which facets may turn from the shading normal.
     @location(0) geometric_normal: vec4f,
     @location(1) shading_normal: vec4f,
     @location(2) albedo: vec4f,
@@ -40,11 +41,27 @@ fn posed_vertex(index: u32, position: vec3f, normal: vec3f) -> mat2x3f {
     return mat2x3f(posed_position(material.rig, index), turn_normal(normal, skin_rows(material.rig, index)));
 }
 
-// The position counts from the eye. Neither normal needs a length of one, or the right sign.
-fn surface_of(position: vec3f, across: vec3f, normal: vec3f, albedo: vec3f) -> Surface {
-    var geometric = unit_or_zero(across);
-    geometric = faceForward(geometric, position, geometric);
-    var shading = unit_or_zero(normal);
-    shading = select(shading * sign(dot(shading, geometric)), geometric, abs(dot(shading, geometric)) < 0.1);
-    return Surface(vec4f(geometric, 0), vec4f(shading * 0.5 + 0.5, 0), vec4f(albedo, 1));
+// The sine of the angle from a unit shading normal to its steepest facet's, which may be zero.
+fn facet_sine(normal: vec3f, facet_normal: vec3f) -> f32 {
+    return length(cross(normal, facet_normal));
+}
+
+// A vertex's `tilt` leads from its normal to that of its steepest facet: see `normals.rs`.
+fn posed_facet_normal(index: u32, normal: vec3f, tilt: vec3f) -> vec3f {
+    if material.rig.joint_count == 0 {
+        return normal + tilt;
+    }
+    return turn_normal(normal + tilt, skin_rows(material.rig, index));
+}
+
+// `sight` is the direction in which the surface is seen, and `front` the normal on the side from
+// which its corners run anticlockwise. `normal` is a blend of unit normals, and `sine` the same
+// blend of their `facet_sine`.
+fn surface_of(sight: vec3f, front: vec3f, normal: vec3f, sine: f32, albedo: vec3f) -> Surface {
+    // As glTF has it, the side in view decides whether normals are reversed, not where they point.
+    let side = select(-1.0, 1.0, dot(unit_or_zero(front), unit_or_zero(sight)) < 0);
+    let geometric = side * unit_or_zero(front);
+    let size = length(normal);
+    let shading = select(geometric, side * normal / size, size > 1e-3);
+    return Surface(vec4f(geometric, saturate(sine / max(size, 1e-3))), vec4f(shading * 0.5 + 0.5, 0), vec4f(albedo, 1));
 }

@@ -1,7 +1,7 @@
 //! Materials, as far as their base colour goes.
 
 use serde::Deserialize;
-use vsm_compute::geometry::Wrap;
+use vsm_compute::geometry::{TextureFilter, Wrap};
 
 use super::{Id, Real, View, Whole, values::coded};
 
@@ -107,8 +107,25 @@ pub struct Image {
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Sampler {
-    pub wrap_s: Option<WrapMode>,
-    pub wrap_t: Option<WrapMode>,
+    wrap_s: Option<WrapMode>,
+    wrap_t: Option<WrapMode>,
+    mag_filter: Option<f64>,
+    min_filter: Option<f64>,
+}
+
+impl Sampler {
+    pub fn wrap(&self) -> [Wrap; 2] {
+        [self.wrap_s, self.wrap_t].map(|mode| mode.map_or(Wrap::Repeat, |mode| mode.0))
+    }
+
+    /// Holes are cut at full resolution, so the filter for magnifying decides, if there is one.
+    pub fn filter(&self) -> TextureFilter {
+        const NEAREST: f64 = 9728.0;
+        match self.mag_filter.or(self.min_filter) {
+            Some(NEAREST) => TextureFilter::Nearest,
+            _ => TextureFilter::Linear,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Deserialize)]

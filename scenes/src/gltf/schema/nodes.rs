@@ -63,11 +63,20 @@ pub struct Skin {
 #[derive(Deserialize)]
 pub struct Camera {
     pub perspective: Option<Perspective>,
+    pub orthographic: Option<Orthographic>,
 }
 
 #[derive(Deserialize)]
 pub struct Perspective {
     pub yfov: f64,
+    pub znear: Option<f64>,
+}
+
+#[derive(Deserialize)]
+pub struct Orthographic {
+    /// Half of the view's height.
+    pub ymag: f64,
+    pub znear: Option<f64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -78,6 +87,7 @@ pub struct Lights {
 
 #[derive(Deserialize)]
 pub struct Light {
+    pub name: Option<String>,
     #[serde(rename = "type")]
     pub kind: String,
     pub color: Option<[Real; 3]>,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use approx::assert_abs_diff_eq;
 use glam::{Vec2, vec2};
 use image::ImageFormat;
-use vsm_compute::geometry::{Cutout, Wrap};
+use vsm_compute::geometry::{Cutout, TextureFilter, Wrap};
 
 use super::*;
 use crate::files::testing::{encode, halves, ktx2};
@@ -50,6 +50,17 @@ fn holes_come_from_each_kind_of_image() {
         let map = cutout(&file).unwrap().map;
         assert_eq!((map.texel(3, 0), map.texel(4, 0)), (255, 0));
         assert_eq!(map.wrap, [Wrap::Repeat, Wrap::Mirror]);
+    }
+}
+
+#[test]
+fn the_sampler_for_magnifying_sets_the_filter() {
+    for (sampler, filter) in [
+        (json!({"magFilter": 9728, "minFilter": 9987}), TextureFilter::Nearest),
+        (json!({"magFilter": 9729, "minFilter": 9728}), TextureFilter::Linear),
+        (json!({}), TextureFilter::Linear),
+    ] {
+        assert_eq!(cutout(&leaf().with("/samplers/0", sampler)).unwrap().map.filter, filter);
     }
 }
 
@@ -132,7 +143,11 @@ fn what_only_affects_shading_never_stops_a_load() {
         "ADOBE_materials_thin_transparency",
         "EXT_lights_ies",
         "EXT_texture_avif",
-        "KHR_techniques_webgl"
+        "KHR_techniques_webgl",
+        "EXT_structural_metadata",
+        "EXT_mesh_features",
+        "AGI_stk_metadata",
+        "KHR_physics_rigid_bodies"
     ]);
     let file =
         leaf().with("/extensionsRequired", required).with("/extensionsUsed", json!(["ACME_warp"]));
