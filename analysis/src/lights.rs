@@ -78,7 +78,7 @@ impl LightSettings {
         }
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
+    fn validate(&self) -> Result<()> {
         self.light().validate()?;
         validate_point("position", self.position)?;
         validate_direction("direction", self.direction)?;
@@ -154,7 +154,21 @@ impl Setup {
                 radius: given.radius.unwrap_or(radius),
             }
         });
-        own.chain(given.filter(|placed| placed.light.shines()))
+        // A faulty light stays, so that `lamps` refuses it under its number.
+        own.chain(given.filter(|placed| placed.light.shines() || self.check(placed).is_err()))
+    }
+
+    /// The scene's own lights were checked as it loaded.
+    fn check(&self, placed: &Placed) -> Result<()> {
+        placed.given.map_or(Ok(()), |index| self.settings.lights[index].validate())
+    }
+
+    /// Names a light by where it was given, and by its number for `mask_light`.
+    fn describe(&self, placed: &Placed, number: usize) -> String {
+        match placed.given {
+            Some(index) => format!("`lights[{index}]`, light {number}"),
+            None => format!("{}, light {number}", self.scene.describe_node(placed.light.node)),
+        }
     }
 
     pub(crate) fn sun_toward(&self, toward: DVec3) -> Result<Sun> {
@@ -182,7 +196,14 @@ impl Setup {
     pub fn lamps(&self) -> Result<Vec<LitLamp>> {
         let mut lights: Vec<_> = self.placed_lights().collect();
         let (brightest_sun, log_exposure) = (brightest_sun(&lights), self.log_exposure(&lights));
-        lights.iter().position(Placed::is_sun).map(|first| lights.remove(first));
+        if let Some(first) = lights.iter().position(Placed::is_sun) {
+            let sun = lights.remove(first);
+            self.check(&sun).with_context(|| self.describe(&sun, 0))?;
+        }
+        let numbered = (usize::from(self.sun()?.is_some())..).zip(&lights);
+        for (number, placed) in numbered.clone() {
+            self.check(placed).with_context(|| self.describe(placed, number))?;
+        }
         let endless =
             lights.iter().filter(|placed| !placed.is_sun() && placed.light.range.is_none());
         let faintest = if endless.count() > MOST_ENDLESS_LAMPS { FAINTEST_LIGHT } else { 0.0 };
@@ -203,11 +224,9 @@ impl Setup {
             lamp.validate()?;
             Ok(LitLamp { lamp, color: placed.color_at(strength), inner_angle: light.cone[0] })
         };
-        let name = |placed: &Placed| match placed.given {
-            Some(index) => format!("`lights[{index}]`"),
-            None => format!("the light on {}", self.scene.describe_node(placed.light.node)),
-        };
-        lights.iter().map(|placed| lit(placed).with_context(|| name(placed))).collect()
+        numbered
+            .map(|(number, placed)| lit(placed).with_context(|| self.describe(placed, number)))
+            .collect()
     }
 
     /// The range that a lamp is drawn with. If it has none, it may end at `fade_distance`.

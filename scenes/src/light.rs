@@ -34,21 +34,21 @@ impl Light {
         self.intensity > 0.0 && self.color.max_element() > 0.0 && !is_shut
     }
 
-    /// Fails if a value makes no sense. The message starts with that value's name.
+    /// Fails, naming the value, if one makes no sense.
     pub fn validate(&self) -> Result<()> {
         let Self { intensity, color, range, cone, .. } = *self;
         ensure!(
             intensity.is_finite() && intensity >= 0.0,
-            "intensity must be finite and not negative, but is {intensity:?}"
+            "a light's intensity must be finite and not negative, but is {intensity:?}"
         );
         ensure!(
             color.is_finite() && color.min_element() >= 0.0,
-            "color must be finite and not negative, but is {color}"
+            "a light's color must be finite and not negative, but is {color}"
         );
         if let Some(range) = range {
             ensure!(
                 range.is_finite() && range > 0.0,
-                "range must be finite and above 0, or left out for no limit, but is {range:?}"
+                "a light's range must be finite and above 0, or left out for no limit, but is {range:?}"
             );
         }
         let [inner, outer] = cone;
@@ -57,7 +57,8 @@ impl Light {
                 && inner >= 0.0
                 && (0.0..=PI).contains(&outer)
                 && (outer > 0.0 || self.kind != LightKind::Spot),
-            "cone angles must not be negative, and the outer one above 0 and up to 180 degrees, but are {:?}",
+            "a light's cone angles must not be negative, and the outer one above 0 \
+             and up to 180 degrees, but are {:?}",
             cone.map(|angle| angle.to_degrees() as f32)
         );
         Ok(())

@@ -123,11 +123,11 @@ fn an_error_names_the_setting_at_fault() {
         ("sun.angle=91", "`sun.angle`"),
         ("mask_light=3", "`mask_light`"),
         ("path=[{at=0, eye=[1,1,1], target=[0,0,0], fov=0}]", "`path[0].fov`"),
-        ("lights=[{}, {intensity=-1}]", "`lights[1]`: intensity"),
-        ("lights=[{kind='sun', intensity=inf}]", "`lights[0]`: intensity"),
-        ("lights=[{color=[1,nan,1]}]", "`lights[0]`: color"),
-        ("lights=[{range=-2}]", "`lights[0]`: range"),
-        ("lights=[{radius=-2}]", "`lights[0]`: radius"),
+        ("lights=[{}, {intensity=-1}]", "`lights[1]`, light 1: a light's intensity"),
+        ("lights=[{kind='sun', intensity=inf}]", "`lights[0]`, light 0: a light's intensity"),
+        ("lights=[{color=[1,nan,1]}]", "`lights[0]`, light 0: a light's color"),
+        ("lights=[{range=-2}]", "`lights[0]`, light 0: a light's range"),
+        ("lights=[{radius=-2}]", "`lights[0]`, light 0: radius"),
     ] {
         let setup = layered(&[assignment]).and_then(|settings| Setup::new(yard(), settings));
         let error = format!("{:#}", setup.map(drop).expect_err(assignment));

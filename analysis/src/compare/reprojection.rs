@@ -34,7 +34,8 @@ pub(super) fn reproject(
         let clip = clip_from_relative * (point.position - camera.eye).extend(1.0);
         let at =
             ((DVec2::new(clip.x, -clip.y) / clip.w * 0.5 + 0.5) * size.as_dvec2() - 0.5).as_vec2();
-        let tolerance = 0.5 * camera.footprint(size) * point.position.distance(camera.eye);
+        let distance = camera.fixed_distance().unwrap_or(point.position.distance(camera.eye));
+        let tolerance = 0.5 * camera.footprint(size) * distance;
         let is_same = |(pixel, _): (IVec2, f32)| {
             let seen = pixel
                 .as_uvec2()

@@ -4,7 +4,7 @@ mod layers;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use toml::Value;
@@ -266,9 +266,6 @@ impl Settings {
             "`sun.angle`, the sun's angle, must be from 0 to 90 degrees, but is {:?}",
             self.sun.angle
         );
-        for (index, light) in self.lights.iter().enumerate() {
-            light.validate().with_context(|| format!("`lights[{index}]`"))?;
-        }
         self.plane.point.map_or(Ok(()), |point| validate_point("plane.point", point))?;
         path::validate(&self.path)?;
         Method { temporal: true, ..self.method }.map_options(self).validate()?;

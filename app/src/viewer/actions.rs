@@ -73,7 +73,7 @@ pub const GESTURES: [(&str, &str); 7] = [
     ("Drag", "Look around, or orbit"),
     ("Right drag", "Move the sun"),
     ("Middle drag", "Pan"),
-    ("Wheel", "Speed, or distance"),
+    ("Wheel", "Speed, distance or zoom"),
     ("Click", "Look into a pixel"),
     ("W A S D Q E", "Move"),
     ("Shift", "Move faster"),

@@ -92,7 +92,7 @@ fn a_negative_value_of_a_light_is_refused_by_name() {
         ("spot", json!({"innerConeAngle": -1}), "cone"),
     ] {
         file.with(&format!("{LIGHT}/{key}"), value)
-            .assert_refused(&format!("light 0 \"Bulb\": {name} "));
+            .assert_refused(&format!("light 0 \"Bulb\": a light's {name} "));
     }
 }
 
