@@ -125,7 +125,7 @@ fn damage_is_named_with_its_line() {
         ("f 1/", "l 1/", "it has no faces"),
         (SQUARE, "", "the file is empty"),
         (SQUARE, "version https://git-lfs.github.com/spec/v1", "Git LFS pointer"),
-        ("4/4/1", &"1 ".repeat(70_000), "70003 corners in one face are over the limit"),
+        ("4/4/1", &"1 ".repeat(270_000), "270003 corners in one face are over the limit"),
     ] {
         let error = open(SQUARE.replace(from, to)).unwrap_err();
         assert!(error.contains(cause), "{cause}: {error}");
