@@ -6,6 +6,7 @@ mod cameras;
 mod cutouts;
 mod data;
 mod engine;
+mod extremes;
 mod gltf;
 mod host;
 mod lab;

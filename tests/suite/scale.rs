@@ -148,3 +148,21 @@ fn a_steady_frame_allocates_nothing_on_the_gpu() {
     }
     assert!(made[6..].iter().all(|now| *now == made[6]), "{made:?}");
 }
+
+#[test]
+fn small_meshes_share_their_buffers() {
+    let allocations = |count: u32| {
+        let mut lab = Lab::with(ground(40.0), &["method=rays", "size=64,40"]);
+        for index in 0..count {
+            let tile = crate::lab::sheet([0.0; 3], 0.5 + 1e-3 * index as f32, 0.5);
+            lab.add(tile, at(f64::from(index % 20) - 10.0, 1.0, 2.0 * f64::from(index / 20)));
+        }
+        let count = |lab: &Lab| lab.session.gpu.device.generate_allocator_report().unwrap();
+        let staged = count(&lab).allocations.len();
+        lab.shot.camera_mode = CameraMode::Rays;
+        lab.assert_right();
+        staged.max(count(&lab).allocations.len())
+    };
+    let (few, many) = (allocations(20), allocations(400));
+    assert!(many < few + 100, "{few} and {many}");
+}

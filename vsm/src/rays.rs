@@ -1,6 +1,6 @@
 //! Shadow rays in a compute shader: from every pixel, or only from those that a map is unsure of.
 
-use glam::UVec2;
+use glam::{UVec2, UVec3};
 use vsm_compute::{
     Error, Result,
     gpu::{Bindings, ComputePass, Gpu, Kernel, List, Readback, Recorder, grid, image_grid},
@@ -54,6 +54,8 @@ pub(crate) struct Tracer {
     /// Stays empty if every pixel is traced.
     pixels: List<u32>,
     is_queued: bool,
+    /// Those of the queue in `bindings`.
+    layers: u32,
     queued: Readback<Queue>,
     /// Each for a number of rays a pixel.
     trace: Option<(u32, Kernel)>,
@@ -70,6 +72,7 @@ impl Tracer {
             bindings,
             pixels: List::new(gpu, "queued_pixels", 1)?,
             is_queued,
+            layers: 1,
             queued: Readback::new(gpu),
             trace: None,
             trace_lamps: None,
@@ -84,6 +87,12 @@ impl Tracer {
         settings: RaySettings,
     ) -> Result<([&'a Bindings; 2], impl FnMut(&mut ComputePass) + use<'a>)> {
         self.scene.update(recorder, frame.scene, frame.camera.eye)?;
+        let rays_per_pixel = settings.rays_per_pixel(frame.first_sun());
+        let most_rows = self.gpu.device.limits().max_compute_workgroups_per_dimension;
+        let groups = trace_grid(frame.size(), rays_per_pixel, most_rows);
+        if std::mem::replace(&mut self.layers, groups.z) != groups.z {
+            self.bindings.create_layered_queue(&self.gpu, "ray_queue", groups.z);
+        }
         let queue = self.bindings.buffer("ray_queue").clone();
         if self.is_queued {
             self.pixels.reserve_exact(&self.gpu, frame.size().element_product())?;
@@ -91,7 +100,6 @@ impl Tracer {
         }
         self.pixels.bind(&mut self.bindings);
         let (gpu, is_queued, frame) = (&self.gpu, self.is_queued, *frame);
-        let rays_per_pixel = settings.rays_per_pixel(frame.first_sun());
         let compiled = |slot: &'a mut Option<(u32, Kernel)>, program, name, rays: u32| {
             slot.take_if(|(compiled, _)| *compiled != rays);
             let overrides = [(name, rays.into()), ("IS_QUEUED", is_queued.into())];
@@ -104,14 +112,10 @@ impl Tracer {
         let mut lamps = frame.has_lamps().then(|| {
             compiled(lamp_slot, &programs::TRACE_LAMPS, "RAYS_PER_LAMP", settings.samples)
         });
-        let pixels = image_grid(frame.size(), UVec2::splat(TRACE_TILE)).element_product()
-            * TRACE_TILE.pow(2);
         let trace = move |pass: &mut ComputePass| {
             match sun.as_deref_mut() {
                 Some(kernel) if is_queued => pass.dispatch_indirect("trace", [(kernel, &queue, 0)]),
-                Some(kernel) => {
-                    pass.dispatch("trace", kernel, grid(pixels, TRACE_GROUP / rays_per_pixel))
-                }
+                Some(kernel) => pass.dispatch("trace", kernel, groups),
                 None => {}
             }
             frame.lamps.dispatch(pass, "trace", lamps.as_deref_mut());
@@ -138,6 +142,15 @@ impl Tracer {
     pub fn bytes(&self) -> u64 {
         self.bindings.bytes() + self.scene.bindings().bytes()
     }
+}
+
+/// The dispatch that traces every pixel. It has more than one layer only if its rows would
+/// otherwise pass the device's limit.
+fn trace_grid(size: UVec2, rays_per_pixel: u32, most_rows: u32) -> UVec3 {
+    let pixels = image_grid(size, UVec2::splat(TRACE_TILE)).element_product() * TRACE_TILE.pow(2);
+    let per_group = TRACE_GROUP / rays_per_pixel;
+    let layers = grid(pixels, per_group).y.div_ceil(most_rows);
+    grid(pixels, per_group * layers).with_z(layers)
 }
 
 /// Shadows from rays alone, with no ray-tracing hardware.
@@ -178,5 +191,21 @@ impl ShadowMethod for RayShadows {
 
     fn gpu_bytes(&self) -> u64 {
         self.inputs.bindings.bytes() + self.tracer.bytes()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_size_and_sample_count_fits_a_dispatch_that_covers_it() {
+        for size in [[1, 1], [8192, 4096], [16383, 16381], [32768, 32768]].map(UVec2::from) {
+            for rays in 1..=TRACE_GROUP {
+                let groups = trace_grid(size, rays, 65535);
+                let pixels = groups.element_product() * (TRACE_GROUP / rays);
+                assert!(groups.max_element() <= 65535 && pixels >= size.element_product());
+            }
+        }
     }
 }

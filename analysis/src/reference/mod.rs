@@ -1,7 +1,7 @@
 //! The ground truth: shadows ray traced on the CPU in `f64`. It finds the camera's surfaces by
 //! itself, and shares no shadow code with the GPU.
 
-mod bvh;
+mod ray;
 mod shape;
 mod tracer;
 mod visibility;
@@ -28,7 +28,10 @@ impl Tracer {
         let surface = |pixel: u32| {
             let center = UVec2::new(pixel % size.x, pixel / size.x).as_dvec2() + 0.5;
             let (origin, direction) = camera.ray_through(center, size);
-            self.first_surface(origin, direction, camera.near / direction.dot(camera.forward()))
+            let start = camera.near / direction.dot(camera.forward());
+            let point = self.first_surface(origin, direction, start)?;
+            let distance = camera.fixed_distance().unwrap_or(point.position.distance(origin));
+            Some(point.in_pixel(camera.footprint(size) * distance))
         };
         (0..size.element_product()).into_par_iter().map(surface).collect()
     }

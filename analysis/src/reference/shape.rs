@@ -5,26 +5,39 @@
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec2, DVec3, Vec3Swizzles};
+use hashbrown::HashSet;
 use vsm::{Bounds, Cutout, Mesh, Pose, TextureFilter};
+use vsm_compute::geometry::hierarchy::{Hierarchy, Split};
 
-use super::bvh::{Bvh, Ray, Search};
+use super::ray::{ROUNDING, Ray, Search};
 
 pub struct Shape {
     pub mesh: Arc<Mesh>,
     pub pose: Pose,
     pub bounds: Bounds,
     positions: Vec<DVec3>,
-    bvh: Bvh,
+    /// The triangle in each of the hierarchy's boxes.
+    triangles: Vec<usize>,
+    hierarchy: Hierarchy,
 }
 
 impl Shape {
     pub fn new(mesh: Arc<Mesh>, pose: Pose, transform: DAffine3) -> Self {
         let positions: Vec<_> =
             mesh.posed(&pose).map(|point| transform.transform_point3(point)).collect();
-        let around =
-            |triangle: &[u32; 3]| Bounds::around(triangle.map(|vertex| positions[vertex as usize]));
-        let boxes: Vec<_> = mesh.triangles.iter().map(around).collect();
-        Self { bvh: Bvh::new(&boxes), bounds: boxes.into_iter().collect(), mesh, pose, positions }
+        let corners = |triangle: usize| mesh.triangles[triangle].map(|at| positions[at as usize]);
+        // A ray that just misses a triangle would try each of its exact copies in turn.
+        let mut distinct = HashSet::with_capacity(mesh.triangles.len());
+        let is_new = |&triangle: &usize| {
+            let given = mesh.triangles[triangle].map(|at| mesh.positions[at as usize]);
+            let is_plain = mesh.cutout.is_none() && mesh.rig.is_rigid();
+            !is_plain || distinct.insert(given.map(|corner| corner.to_array().map(f32::to_bits)))
+        };
+        let triangles: Vec<_> = (0..mesh.triangles.len()).filter(is_new).collect();
+        drop(distinct);
+        let boxes = triangles.iter().map(|&triangle| Bounds::around(corners(triangle)));
+        let hierarchy = Hierarchy::new(boxes, Split::ByArea);
+        Self { bounds: hierarchy.bounds(), mesh, pose, positions, triangles, hierarchy }
     }
 
     pub fn corners(&self, triangle: usize) -> [DVec3; 3] {
@@ -39,7 +52,8 @@ impl Shape {
         let permute = |v: DVec3| DVec3::new(v[(along + 1) % 3], v[(along + 2) % 3], v[along]);
         let direction = permute(ray.direction);
         let shear = direction.xy() / direction.z;
-        self.bvh.trace(ray, search, |triangle, ray| {
+        ray.trace(&self.hierarchy, search, |index, ray| {
+            let triangle = self.triangles[index];
             let corners = self.corners(triangle).map(|corner| permute(corner - ray.origin));
             let [a, b, c] = corners.map(|corner| corner.xy() - shear * corner.z);
             let areas = DVec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b));
@@ -47,12 +61,25 @@ impl Shape {
                 return None;
             }
             let weights = areas / areas.element_sum();
-            let t = weights.dot(corners.map(|corner| corner.z).into()) / direction.z;
+            let (t, error) = meet_plane(self.corners(triangle), ray);
             let is_solid = |cutout| is_solid(cutout, self.mesh.triangles[triangle], weights);
-            (t > ray.start && t < ray.end && self.mesh.cutout.as_ref().is_none_or(is_solid))
+            (t - error > ray.start && t < ray.end && self.mesh.cutout.as_ref().is_none_or(is_solid))
                 .then_some((t, triangle))
         })
     }
+}
+
+/// The ray's parameter at a triangle's plane, and its rounding error. Both are free of the
+/// triangle's size if it lies along the axes, as wide ground does.
+fn meet_plane(corners: [DVec3; 3], ray: Ray) -> (f64, f64) {
+    let mut edges = [0, 1, 2].map(|corner| corners[(corner + 1) % 3] - corners[corner]);
+    // The two long edges of a sliver are too nearly parallel to tell its normal.
+    edges.sort_unstable_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+    let ([u, v, _], to_corner) = (edges, corners[0] - ray.origin);
+    let (normal, terms) = (u.cross(v), (u.yzx() * v.zxy()).abs() + (u.zxy() * v.yzx()).abs());
+    let approach = normal.dot(ray.direction);
+    let error = terms.dot(ROUNDING * to_corner.abs()) + normal.abs().dot(ray.origin_error);
+    (normal.dot(to_corner) / approach, error / approach.abs())
 }
 
 fn is_solid(cutout: &Cutout, triangle: [u32; 3], weights: DVec3) -> bool {

@@ -62,6 +62,12 @@ impl Bounds {
         self.min.distance(self.max)
     }
 
+    /// A power of two near its diagonal, within the range of `f32`. Dividing by it loses nothing,
+    /// and keeps products of lengths from overflowing or vanishing.
+    pub(crate) fn binary_unit(&self) -> f64 {
+        self.or_unit().diagonal().log2().round().clamp(-120.0, 120.0).exp2()
+    }
+
     /// Its eight corners.
     pub fn corners(&self) -> [DVec3; 8] {
         std::array::from_fn(|i| {

@@ -34,13 +34,14 @@ pub(super) fn cut(
             .map(|facet| (sorted(facet.corners), (255.0 * facet.error / error).ceil() as u8))
             .collect();
         let size = CLUSTER_SIZE as usize;
-        let meshlets = meshopt::build_meshlets(
-            &Facet::indices(&slab.facets),
-            &slab.adapter(),
-            size,
-            size,
-            0.0,
-        );
+        let (indices, vertices) = (Facet::indices(&slab.facets), slab.adapter());
+        // Growing a cluster from neighbour to neighbour fills it best, but is quadratic at a hub.
+        let meshlets = match Facet::hubs(&slab.facets, slab.positions.len()) {
+            None => meshopt::build_meshlets(&indices, &vertices, size, size, 0.0),
+            Some(_) => {
+                meshopt::build_meshlets_spatial(&indices, &vertices, size, size / 2, size, 0.5)
+            }
+        };
         let loose = |meshlet: meshopt::Meshlet| {
             let pack = |&[a, b, c]: &[u8; 3]| {
                 let corners = sorted([a, b, c].map(|corner| meshlet.vertices[usize::from(corner)]));
@@ -72,7 +73,13 @@ pub(crate) struct Clustered {
 }
 
 impl Clustered {
-    pub(super) fn add_detail(&mut self, error: f32, clusters: Vec<Loose>) {
+    /// The error and the clusters' boxes count in `unit`.
+    pub(super) fn add_detail(&mut self, error: f32, mut clusters: Vec<Loose>, unit: f32) {
+        let error = error * unit;
+        for Loose { bounds, .. } in &mut clusters {
+            bounds.min *= f64::from(unit);
+            bounds.max *= f64::from(unit);
+        }
         self.details.push(Detail {
             error,
             first_chunk: self.chunks.len() as u32,

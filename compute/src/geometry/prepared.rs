@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
+use hashbrown::HashSet;
 use meshopt::VertexStream;
 
 use super::{
@@ -10,7 +11,7 @@ use super::{
     clusters::{Clustered, cut},
     detail::Coarsening,
     rig::PoseBounds,
-    slab::Facet,
+    slab::{Facet, sorted},
 };
 use crate::{Error, Result};
 
@@ -118,14 +119,21 @@ impl PreparedMesh {
 
     fn add_details(&mut self, mut note_step: impl FnMut()) {
         let (mesh, count) = (&self.mesh, self.mesh.positions.len());
-        let own: Vec<_> = (0..count as u32).map(|vertex| self.position(vertex)).collect();
-        let facets: Vec<_> = (self.welded_indices().as_chunks().0.iter())
+        // Squared areas are worked out in `f32`. In this unit they fit, whatever the mesh's size.
+        let unit = (mesh.bounds().binary_unit() / 256.0) as f32;
+        let own: Vec<_> = (0..count as u32).map(|vertex| self.position(vertex) / unit).collect();
+        let mut facets: Vec<_> = (self.welded_indices().as_chunks().0.iter())
             .map(|&corners| Facet { corners, error: 0.0 })
             .collect();
+        // Copies of a triangle add nothing to a shadow. Many of them make hubs of its corners.
+        if Facet::hubs(&facets, count).is_some() {
+            let mut distinct = HashSet::with_capacity(facets.len());
+            facets.retain(|facet| distinct.insert(sorted(facet.corners)));
+        }
         let is_cut_out = mesh.cutout.is_some();
         let full = cut(&facets, &own, 0.0, is_cut_out);
         let (mut clusters, mut triangles) = (full.len(), facets.len());
-        self.clustered.add_detail(0.0, full);
+        self.clustered.add_detail(0.0, full, unit);
         note_step();
         // A cluster costs about the same however few triangles it has. No error holds in every pose.
         if clusters == 1 || self.deforms() {
@@ -155,12 +163,12 @@ impl PreparedMesh {
             level.extend(cut(cut_out, &all, coarse.error, true));
             if level.len() as f32 <= worthwhile(left) * clusters as f32 {
                 (clusters, triangles) = (level.len(), left);
-                self.clustered.add_detail(coarse.error, level);
+                self.clustered.add_detail(coarse.error, level, unit);
             } else {
                 all.truncate(kept);
             }
         }
-        self.added = all.split_off(count);
+        self.added = all[count..].iter().map(|position| position * unit).collect();
     }
 }
 

@@ -9,6 +9,10 @@ use super::spatial::sort_into_runs;
 
 const SLAB_TRIANGLES: usize = 1 << 15;
 
+/// A vertex of more facets than this is a hub, as the middle of a large fan is. For each facet,
+/// meshoptimizer goes through all the others at its corners.
+const MOST_AT_A_VERTEX: u16 = 512;
+
 /// A triangle of some level of detail.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Facet {
@@ -20,6 +24,16 @@ pub(super) struct Facet {
 impl Facet {
     pub fn indices(facets: &[Self]) -> Vec<u32> {
         facets.iter().flat_map(|facet| facet.corners).collect()
+    }
+
+    /// For each of so many vertices, whether it is a hub. None if no vertex is.
+    pub fn hubs(facets: &[Self], vertices: usize) -> Option<Vec<bool>> {
+        let mut counts = vec![0_u16; vertices];
+        for vertex in facets.iter().flat_map(|facet| facet.corners) {
+            counts[vertex as usize] = counts[vertex as usize].saturating_add(1);
+        }
+        let hubs: Vec<_> = counts.into_iter().map(|count| count > MOST_AT_A_VERTEX).collect();
+        hubs.contains(&true).then_some(hubs)
     }
 
     pub fn points(&self, positions: &[Vec3]) -> [Vec3; 3] {

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use range_alloc::RangeAllocator;
 use wgpu::util::StagingBelt;
 
-use super::{Bindings, Gpu};
+use super::{Bindings, Gpu, shared::JoinedWrites};
 use crate::Result;
 
 /// Uploads through the frame's own encoder, so that they are ordered with its passes and timed
@@ -134,6 +134,7 @@ pub struct Arena<T> {
     ranges: RangeAllocator<u32>,
     /// The end of the furthest range handed out since the arena was last empty.
     extent: u32,
+    writes: JoinedWrites,
 }
 
 impl<T: Pod> Arena<T> {
@@ -143,6 +144,7 @@ impl<T: Pod> Arena<T> {
             list: List::new(gpu, label, 1)?,
             ranges: RangeAllocator::new(0..u32::MAX),
             extent: 0,
+            writes: JoinedWrites::new(gpu),
         })
     }
 
@@ -150,8 +152,9 @@ impl<T: Pod> Arena<T> {
         self.list.buffer()
     }
 
-    /// Names the current buffer. Call it again after the arena may have grown.
-    pub fn bind(&self, bindings: &mut Bindings) {
+    /// Sends off what was written, and names the current buffer. Call it again after any change.
+    pub fn bind(&mut self, bindings: &mut Bindings) {
+        self.writes.flush();
         self.list.bind(bindings);
     }
 
@@ -188,6 +191,7 @@ impl<T: Pod> Arena<T> {
             }
         };
         if range.end > self.list.capacity() {
+            self.writes.flush();
             let old = self.buffer().clone();
             self.list.reserve(gpu, range.end)?;
             let mut encoder = gpu.encoder();
@@ -201,14 +205,14 @@ impl<T: Pod> Arena<T> {
     /// Reserves a range and fills it.
     pub fn insert(&mut self, gpu: &Gpu, values: &[T]) -> Result<Range<u32>> {
         let range = self.allocate(gpu, values.len())?;
-        self.write(gpu, range.start, values);
+        self.write(range.start, values);
         Ok(range)
     }
 
-    /// Fills a reserved range, before the next submitted work.
-    pub fn write(&self, gpu: &Gpu, start: u32, values: &[T]) {
+    /// Fills a reserved range, before the work that is submitted after the next [`Self::bind`].
+    pub fn write(&mut self, start: u32, values: &[T]) {
         let offset = u64::from(start) * size_of::<T>() as u64;
-        gpu.queue.write_buffer(self.buffer(), offset, bytemuck::cast_slice(values));
+        self.writes.write(self.list.buffer(), offset, bytemuck::cast_slice(values));
     }
 
     /// Takes a range back, for later allocations to use.

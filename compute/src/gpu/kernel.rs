@@ -75,6 +75,17 @@ impl Bindings {
         }
     }
 
+    /// The buffer, or the stretch of one, with this name.
+    ///
+    /// # Panics
+    /// If there is none.
+    pub fn slice(&self, name: &str) -> wgpu::BufferSlice<'_> {
+        match self.0.get(name) {
+            Some(Resource::Stretch(buffer, bytes)) => buffer.slice(bytes.clone()),
+            _ => self.buffer(name).slice(..),
+        }
+    }
+
     /// Waits for the GPU and reads the buffer, or the stretch of one, with this name.
     pub fn read<T: Pod>(&self, gpu: &Gpu, name: &str) -> crate::Result<Vec<T>> {
         let Some(Resource::Stretch(buffer, bytes)) = self.0.get(name) else {

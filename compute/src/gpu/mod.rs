@@ -9,6 +9,7 @@ mod profiler;
 mod queue;
 mod readback;
 mod recorder;
+mod shared;
 pub mod tracy;
 
 pub use buffer::{Arena, List, Uploader};
@@ -19,3 +20,4 @@ pub use painter::{PaintState, Painter, cleared, texture_bytes};
 pub use profiler::{Profiler, Timing};
 pub use readback::Readback;
 pub use recorder::{ComputePass, Recorder};
+pub use shared::SharedBuffers;

@@ -9,7 +9,7 @@ use super::{Bindings, Gpu, Resource, Uploader};
 use crate::Result;
 
 /// No device needs a binding's start aligned further.
-const ALIGNMENT: usize = 256;
+pub(super) const ALIGNMENT: usize = 256;
 /// Changes closer than this many bytes share a copy.
 const NEAR: usize = 1 << 13;
 

@@ -9,7 +9,17 @@ use super::{Bindings, Gpu};
 impl Bindings {
     /// Creates and names an empty queue.
     pub fn create_queue(&mut self, gpu: &Gpu, name: &'static str) -> &mut Self {
-        let empty = Queue { columns: GRID_WIDTH, rows: 0, layers: 1, demand: 0 };
+        self.create_layered_queue(gpu, name, 1)
+    }
+
+    /// The same, for a consumer that runs so many workgroups at each place of the grid.
+    pub fn create_layered_queue(
+        &mut self,
+        gpu: &Gpu,
+        name: &'static str,
+        layers: u32,
+    ) -> &mut Self {
+        let empty = Queue { columns: GRID_WIDTH, rows: 0, layers, demand: 0 };
         self.set(name, &gpu.buffer_of(name, &[empty]))
     }
 

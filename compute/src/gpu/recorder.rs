@@ -83,6 +83,17 @@ impl ComputePass<'_> {
         }
     }
 
+    /// Runs a kernel over the groups that the GPU wrote into a buffer, at an offset, with `own`
+    /// resources ahead of the pass's. It has no timer, as there may be thousands of these.
+    pub fn dispatch_indirect_with(
+        &mut self,
+        own: &Bindings,
+        (kernel, groups, offset): (&mut Kernel, &wgpu::Buffer, usize),
+    ) {
+        kernel.bind(&mut self.pass, &[&[own], self.sets].concat());
+        self.pass.dispatch_workgroups_indirect(groups, offset as u64);
+    }
+
     /// Runs each kernel over the groups that the GPU wrote into a buffer, at an offset.
     pub fn dispatch_indirect<const N: usize>(
         &mut self,

@@ -1,23 +1,18 @@
 //! A hierarchy over each mesh's triangles. Those of deforming meshes are refitted on the GPU.
 
-use std::{ops::Range, sync::Arc, time::Duration};
+use std::{ops::Range, sync::Arc};
 
 use hashbrown::HashMap;
-use obvhs::{
-    BvhBuildParams,
-    cwbvh::{CwBvh, builder::build_cwbvh_from_tris},
-    triangle::Triangle,
-};
 use rayon::prelude::*;
 use vsm_shaders::{
     programs,
     types::{NodeBox, RayTriangle, RefitJob, WideNode},
 };
 
-use super::tree;
+use super::tree::WideTree;
 use crate::{
     Result,
-    geometry::{PreparedMesh, hierarchy::foreign, sorted},
+    geometry::{Bounds, PreparedMesh, sorted},
     gpu::{Arena, Bindings, Gpu, Kernel, List, Recorder, Uploader, grid},
     scene::{Instance, MeshId, Scene, SceneMesh},
 };
@@ -63,10 +58,6 @@ impl MeshTrees {
         move |id| trees[&id].nodes.start
     }
 
-    pub fn greatest_depth(&self) -> u32 {
-        self.trees.values().map(|tree| tree.depth).max().unwrap_or(0)
-    }
-
     pub fn forget_removed(&mut self, scene: &Scene, nodes: &mut Arena<WideNode>) {
         let is_gone = |&id: &MeshId, tree: &mut MeshTree| {
             scene.mesh(id).is_none_or(|mesh| !Arc::ptr_eq(&mesh.prepared, &tree.prepared))
@@ -92,9 +83,8 @@ impl MeshTrees {
             .into_par_iter()
             .map(|(id, prepared)| (id, prepared, build(prepared, self.names_sources)))
             .collect();
-        for (id, prepared, (bvh, leaves)) in built {
-            let (depths, triangles) =
-                (tree::depths(&bvh), self.triangles.insert(&self.gpu, &leaves)?);
+        for (id, prepared, (tree, leaves)) in built {
+            let (depths, triangles) = (tree.depths(), self.triangles.insert(&self.gpu, &leaves)?);
             let mut boxes = 0..0;
             if prepared.deforms() {
                 let unfitted: Vec<_> =
@@ -102,7 +92,7 @@ impl MeshTrees {
                 boxes = self.boxes.insert(&self.gpu, &unfitted)?;
                 self.fitted.insert(id, None);
             }
-            let nodes = tree::upload(&self.gpu, nodes, &bvh, triangles.start)?;
+            let nodes = tree.upload(&self.gpu, nodes, triangles.start)?;
             let depth = depths.into_iter().max().unwrap_or(0);
             self.trees.insert(
                 id,
@@ -150,7 +140,7 @@ impl MeshTrees {
 }
 
 /// A mesh's hierarchy at rest, and its triangles in the order of the leaves.
-fn build(prepared: &PreparedMesh, names_sources: bool) -> (CwBvh, Vec<RayTriangle>) {
+fn build(prepared: &PreparedMesh, names_sources: bool) -> (WideTree, Vec<RayTriangle>) {
     let mut sources = HashMap::new();
     if names_sources {
         let welded = prepared.welded_indices();
@@ -163,14 +153,12 @@ fn build(prepared: &PreparedMesh, names_sources: bool) -> (CwBvh, Vec<RayTriangl
         RayTriangle { a, b, c, first_vertex, vertices, source }
     };
     let triangles: Vec<_> = prepared.clustered.triangles_of(0).map(triangle).collect();
-    let corners: Vec<_> = triangles
-        .iter()
-        .map(|t| Triangle { v0: foreign(t.a), v1: foreign(t.b), v2: foreign(t.c) })
-        .collect();
+    let corners: Vec<_> = triangles.iter().map(|t| [t.a, t.b, t.c]).collect();
     // Splitting the boxes of long triangles pays on ropes and beams, but a refit would undo it.
-    let quality =
-        BvhBuildParams { pre_split: !prepared.deforms(), ..BvhBuildParams::medium_build() };
-    let bvh = build_cwbvh_from_tris(&corners, quality, &mut Duration::default());
-    let leaves = bvh.primitive_indices.iter().map(|&index| triangles[index as usize]).collect();
-    (bvh, leaves)
+    let tree = match prepared.deforms() {
+        true => WideTree::of_boxes(&Vec::from_iter(corners.into_iter().map(Bounds::around)), 3),
+        false => WideTree::of_split_triangles(&corners),
+    };
+    let leaves = tree.order.iter().map(|&index| triangles[index as usize]).collect();
+    (tree, leaves)
 }

@@ -4,20 +4,20 @@
 mod meshes;
 mod tree;
 
-use std::{ops::Range, time::Duration};
+use std::ops::Range;
 
 use glam::{DAffine3, DMat3, DVec3};
-use obvhs::{BvhBuildParams, aabb::Aabb, cwbvh::builder::build_cwbvh};
+use hashbrown::HashSet;
 use rayon::prelude::*;
 use vsm_shaders::{
-    constants::{CHANNEL_SHIFT, NONE, RAY_STACK},
+    constants::{CHANNEL_SHIFT, NONE},
     types::{RayInstance, RayWorld, WideNode},
 };
 
-use self::meshes::MeshTrees;
+use self::{meshes::MeshTrees, tree::WideTree};
 use crate::{
-    Error, Result,
-    geometry::{hierarchy::aabb, split_position},
+    Result,
+    geometry::{Bounds, split_position},
     gpu::{Arena, Bindings, Gpu, Recorder, Uploader, tracy},
     scene::{Instance, Revision, Scene, SceneMesh},
 };
@@ -25,12 +25,12 @@ use crate::{
 /// Instances' boxes grow by this share of their distance from the anchor: more than `f32` loses.
 const PADDING: f64 = 1e-6;
 
-/// With more instances than this, the time to build their hierarchy counts for more than its quality.
-const MANY_INSTANCES: usize = 1 << 16;
+/// The anchor follows the eye once that would grow the boxes around it by this share of their size.
+const MOST_PADDING: f64 = 0.1;
 
 /// With more movers than this, each gets room to move by this share of its size before a rebuild.
 const MANY_MOVERS: usize = 1 << 12;
-const ROOM: f32 = 0.08;
+const ROOM: f64 = 0.08;
 
 /// What rays are traced for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,9 +46,10 @@ pub enum RayKind {
 struct TopLevel {
     nodes: Range<u32>,
     instances: Range<u32>,
-    depth: u32,
+    /// The median diagonal of its instances' boxes.
+    usual_size: Option<f64>,
     /// For many movers: the roomy boxes that it was built from, and the order of its leaves.
-    roomy: Option<(Vec<Aabb>, Vec<u32>)>,
+    roomy: Option<(Vec<Bounds>, Vec<u32>)>,
 }
 
 impl TopLevel {
@@ -66,7 +67,8 @@ pub struct RayScene {
     meshes: MeshTrees,
     /// For the static instances, and for the moving ones.
     levels: [TopLevel; 2],
-    /// What the top levels' coordinates count from.
+    /// What the top levels' coordinates count from: a recent place of the eye, since a scene's
+    /// centre may be far from all that it holds.
     anchor: DVec3,
     seen: Option<Revision>,
     uploader: Uploader,
@@ -96,8 +98,11 @@ impl RayScene {
     pub fn update(&mut self, recorder: &mut Recorder, scene: &Scene, eye: DVec3) -> Result<()> {
         let _zone = tracy::zone("ray scene");
         let (changes, seen) = (scene.changes(), self.seen.take());
+        let sizes = self.levels.iter().filter_map(|level| level.usual_size);
+        let allowed = MOST_PADDING * sizes.fold(f64::INFINITY, f64::min);
+        let seen = seen.filter(|_| PADDING * eye.distance(self.anchor) <= allowed);
         if !seen.is_some_and(|seen| changes.are_none_static_since(seen)) {
-            self.anchor = scene.bounds().or_unit().center();
+            self.anchor = eye;
             self.meshes.forget_removed(scene, &mut self.nodes);
             self.rebuild(
                 0,
@@ -117,10 +122,6 @@ impl RayScene {
                 );
             }
             self.rebuild(1, others)?;
-            // The stack also holds the other top level's root, and the instances left in one node.
-            let depth =
-                self.levels[0].depth.max(self.levels[1].depth) + self.meshes.greatest_depth() + 2;
-            Error::check_limit("levels of the hierarchy for rays", depth.into(), RAY_STACK.into())?;
             self.nodes.bind(&mut self.bindings);
             self.instances.bind(&mut self.bindings);
             self.meshes.refit(recorder, scene, &mut self.uploader, &mut self.bindings)?;
@@ -148,24 +149,30 @@ impl RayScene {
         let (roots, from_anchor) = (self.meshes.roots(), DAffine3::from_translation(-self.anchor));
         let place = |&(instance, mesh): &(&Instance, &SceneMesh)| {
             let bounds = mesh.bounds.transformed(from_anchor * instance.world_from_mesh);
-            let padding = PADDING * bounds.farthest_from(DVec3::ZERO);
-            let padded = aabb((bounds.min - padding).as_vec3(), (bounds.max + padding).as_vec3());
-            Some((padded, ray_instance(instance, mesh, roots(instance.mesh))?))
+            Some((bounds, ray_instance(instance, mesh, roots(instance.mesh))?))
         };
-        let (mut boxes, instances): (Vec<_>, Vec<_>) = casters.par_iter().filter_map(place).unzip();
+        let mut placed: Vec<_> = casters.par_iter().filter_map(place).collect();
+        // A ray that just misses an instance would try each of its exact copies in turn.
+        let mut distinct = HashSet::with_capacity(placed.len());
+        placed.retain(|&(_, instance)| distinct.insert(bytemuck::cast::<_, [u128; 5]>(instance)));
+        drop(distinct);
+        let usual_size = usual_size(placed.iter().map(|(bounds, _)| bounds));
+        let pad = |(bounds, instance): (Bounds, _)| {
+            (grown(bounds, PADDING * bounds.farthest_from(DVec3::ZERO)), instance)
+        };
+        let (mut boxes, instances): (Vec<_>, Vec<RayInstance>) =
+            placed.into_iter().map(pad).unzip();
         let leaves = |order: &[u32]| -> Vec<_> {
             order.par_iter().map(|&index| instances[index as usize]).collect()
         };
-        let holds = |roomy: &[Aabb]| {
-            let is_inside = |(own, roomy): (&Aabb, &Aabb)| {
-                own.min.cmpge(roomy.min).all() && own.max.cmple(roomy.max).all()
-            };
+        let holds = |roomy: &[Bounds]| {
+            let is_inside = |(own, roomy): (&Bounds, &Bounds)| roomy.union(*own) == *roomy;
             roomy.len() == boxes.len() && boxes.iter().zip(roomy).all(is_inside)
         };
         if let Some((_, order)) =
             self.levels[level].roomy.as_ref().filter(|(roomy, _)| holds(roomy))
         {
-            self.instances.write(&self.gpu, self.levels[level].instances.start, &leaves(order));
+            self.instances.write(self.levels[level].instances.start, &leaves(order));
             return Ok(());
         }
 
@@ -174,28 +181,16 @@ impl RayScene {
         self.instances.free(old.instances);
         let is_roomy = level == 1 && boxes.len() > MANY_MOVERS;
         for bounds in boxes.iter_mut().filter(|_| is_roomy) {
-            let room = ROOM * bounds.diagonal().length();
-            *bounds = Aabb::new(bounds.min - room, bounds.max + room);
+            *bounds = grown(*bounds, ROOM * bounds.diagonal());
         }
         if boxes.is_empty() {
             return Ok(());
         }
-        let quality = if level == 0 && boxes.len() < MANY_INSTANCES {
-            BvhBuildParams::medium_build()
-        } else {
-            BvhBuildParams::fastest_build()
-        };
-        let bvh = build_cwbvh(
-            &boxes,
-            BvhBuildParams { max_prims_per_leaf: 1, ..quality },
-            &mut Duration::default(),
-        );
-        self.levels[level].depth = tree::depths(&bvh).into_iter().max().unwrap_or(0);
-        self.levels[level].instances =
-            self.instances.insert(&self.gpu, &leaves(&bvh.primitive_indices))?;
-        self.levels[level].nodes =
-            tree::upload(&self.gpu, &mut self.nodes, &bvh, self.levels[level].instances.start)?;
-        self.levels[level].roomy = is_roomy.then_some((boxes, bvh.primitive_indices));
+        let (tree, level) = (WideTree::of_boxes(&boxes, 1), &mut self.levels[level]);
+        level.instances = self.instances.insert(&self.gpu, &leaves(&tree.order))?;
+        level.nodes = tree.upload(&self.gpu, &mut self.nodes, level.instances.start)?;
+        level.usual_size = usual_size;
+        level.roomy = is_roomy.then_some((boxes, tree.order));
         Ok(())
     }
 
@@ -203,6 +198,18 @@ impl RayScene {
     pub fn bindings(&self) -> &Bindings {
         &self.bindings
     }
+}
+
+fn grown(bounds: Bounds, margin: f64) -> Bounds {
+    Bounds { min: bounds.min - margin, max: bounds.max + margin }
+}
+
+/// The median diagonal of a sample of the boxes.
+fn usual_size<'a>(boxes: impl ExactSizeIterator<Item = &'a Bounds>) -> Option<f64> {
+    let step = boxes.len() / 256 + 1;
+    let mut sizes: Vec<_> = boxes.step_by(step).map(Bounds::diagonal).collect();
+    sizes.sort_by(f64::total_cmp);
+    sizes.get(sizes.len() / 2).copied()
 }
 
 /// None if the instance has no area.
@@ -227,6 +234,8 @@ fn ray_instance(instance: &Instance, mesh: &SceneMesh, root: u32) -> Option<RayI
 
 /// A ray cannot be taken into a space that is scaled flat, so such a scale gets a little thickness.
 fn thickened(linear: DMat3) -> Option<DMat3> {
+    /// As a share of the longest axis.
+    const THINNEST: f64 = 1e-13;
     let longest = |vectors: [DVec3; 3]| {
         vectors.into_iter().max_by(|a, b| a.length_squared().total_cmp(&b.length_squared()))
     };
@@ -236,11 +245,11 @@ fn thickened(linear: DMat3) -> Option<DMat3> {
         longest(crosses(linear))?,
         longest([linear.x_axis, linear.y_axis, linear.z_axis])?.length(),
     );
-    if linear.determinant().abs() > 1e-9 * normal.length() * size {
+    if linear.determinant().abs() > THINNEST * normal.length() * size {
         return Some(linear);
     }
     let (across, lost) = (
-        normal.try_normalize()? * 1e-5 * size,
+        normal.try_normalize()? * 2.0 * THINNEST * size,
         longest(crosses(linear.transpose()))?.try_normalize()?,
     );
     Some(linear + DMat3::from_cols(across * lost.x, across * lost.y, across * lost.z))

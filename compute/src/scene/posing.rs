@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use vsm_shaders::{
-    constants::CHUNK_SIZE,
+    constants::{CHUNK_SIZE, GRID_WIDTH},
     programs,
     types::{Chunk, DeformJob, Model, Rig},
 };
 
 use super::SceneMesh;
 use crate::{
-    Result,
+    Error, Result,
     gpu::{Bindings, ComputePass, Gpu, Kernel, List, Uploader, grid},
 };
 
@@ -101,6 +101,9 @@ impl Posing {
         bindings: &mut Bindings,
     ) -> Result<()> {
         let Work { jobs, poses, copies, copied_bytes } = &self.work;
+        let rows = self.gpu.device.limits().max_compute_workgroups_per_dimension;
+        let most = u64::from(rows) * u64::from(GRID_WIDTH / CHUNK_SIZE);
+        Error::check_limit("chunks of clusters that deform at once", jobs.len() as u64, most)?;
         self.jobs.write(&self.gpu, uploader, encoder, jobs)?;
         let mut end = size_of_val(poses.as_slice()) as u64;
         self.poses.reserve(&self.gpu, ((end + copied_bytes) / 4).try_into().unwrap_or(u32::MAX))?;

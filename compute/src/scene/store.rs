@@ -205,7 +205,7 @@ impl MeshStore {
             + self.alpha_maps.used_bytes()
     }
 
-    pub fn bind(&self, bindings: &mut Bindings) {
+    pub fn bind(&mut self, bindings: &mut Bindings) {
         self.models.bind(bindings);
         self.details.bind(bindings);
         self.chunks.bind(bindings);

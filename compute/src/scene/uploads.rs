@@ -187,7 +187,7 @@ impl Uploads {
         Ok(())
     }
 
-    fn bind(&self, bindings: &mut Bindings) {
+    fn bind(&mut self, bindings: &mut Bindings) {
         bindings.set("commit_counts", &self.counts_buffer);
         self.placements.bind(bindings);
         self.group_boxes.bind(bindings);

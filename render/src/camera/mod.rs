@@ -2,13 +2,17 @@
 
 mod raster;
 mod rays;
+mod rounding;
 mod surface;
 mod targets;
 
+use glam::UVec2;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
-use vsm::{Camera, Gpu, MeshId, Recorder, Result};
+use vsm::{Camera, Gpu, Instance, MeshId, Recorder, Result};
+use vsm_compute::gpu::{List, SharedBuffers, Uploader};
 use vsm_scenes::Surface;
+use vsm_shaders::types::RayTriangle;
 
 pub(crate) use self::targets::SurfaceTargets;
 use self::{
@@ -25,7 +29,8 @@ const MANY_COPIES: u64 = 8;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum CameraMode {
-    /// By rays in a scene of very many instanced triangles, and else by rasterising.
+    /// By rays in a scene of very many instanced triangles, or of triangles too large for the
+    /// rasteriser to place, and else by rasterising.
     #[default]
     Auto,
     /// With the hardware rasteriser.
@@ -39,6 +44,8 @@ pub(crate) struct CameraPass {
     raster: RasterPass,
     rays: Option<RayPass>,
     textures: TextureCache,
+    buffers: SharedBuffers,
+    uploader: Uploader,
     surfaces: HashMap<MeshId, GpuSurface>,
 }
 
@@ -49,12 +56,15 @@ impl CameraPass {
             raster: RasterPass::new(gpu)?,
             rays: None,
             textures: TextureCache::new(),
+            buffers: SharedBuffers::new(gpu)?,
+            uploader: Uploader::new(gpu),
             surfaces: HashMap::new(),
         })
     }
 
     pub fn add_surface(&mut self, id: MeshId, number: u32, surface: &Surface) -> Result<()> {
-        self.surfaces.insert(id, GpuSurface::new(&self.gpu, surface, number, &mut self.textures)?);
+        let (textures, buffers) = (&mut self.textures, &mut self.buffers);
+        self.surfaces.insert(id, GpuSurface::new(&self.gpu, surface, number, textures, buffers)?);
         Ok(())
     }
 
@@ -70,16 +80,31 @@ impl CameraPass {
         (camera, mode): (&Camera, CameraMode),
         targets: &SurfaceTargets,
     ) -> Result<()> {
-        for (&id, surface) in &self.surfaces {
-            scene.mesh(id).inspect(|mesh| surface.set_pose(&self.gpu, &mesh.pose));
+        self.buffers.flush();
+        for (&id, surface) in &mut self.surfaces {
+            if let Some(mesh) = scene.mesh(id) {
+                surface.set_pose(&mut self.uploader, recorder.encoder, &mesh.pose);
+            }
         }
-        let size = scene.size();
-        let is_vast = size.triangles > MANY_TRIANGLES.max(MANY_COPIES * size.distinct_triangles);
-        if mode == CameraMode::Rays || (mode == CameraMode::Auto && is_vast) {
+        self.uploader.finish(recorder.encoder);
+        if mode == CameraMode::Rays
+            || (mode == CameraMode::Auto && self.prefers_rays(scene, camera, targets.size))
+        {
             let rays = self.rays.take().map_or_else(|| RayPass::new(&self.gpu), Ok)?;
             self.rays.insert(rays).record(recorder, scene, &mut self.surfaces, camera, targets)
         } else {
             self.raster.record(recorder.encoder, scene, &mut self.surfaces, camera, targets)
         }
+    }
+
+    fn prefers_rays(&self, scene: &vsm::Scene, camera: &Camera, size: UVec2) -> bool {
+        let (all, distinct) = (scene.size().triangles, scene.size().distinct_triangles);
+        // Splitting long triangles adds to their number.
+        let fits = 2 * distinct <= List::<RayTriangle>::max_capacity(&self.gpu).into();
+        let edges_of = |instance: &Instance| {
+            self.surfaces.get(&instance.mesh).map(|surface| surface.edges).unwrap_or_default()
+        };
+        all > MANY_TRIANGLES.max(MANY_COPIES * distinct)
+            || (fits && rounding::exceeds_a_pixel(scene, edges_of, camera, size))
     }
 }

@@ -70,9 +70,9 @@ impl RasterPass {
                 .get_or_insert_with(|| painter(&self.gpu, surface.cuts_out));
             let own = surface.painter.get_or_insert_with(|| shared.clone());
             own.bind(&mut pass, &[&self.shared, &surface.bindings]);
-            let indices = surface.bindings.buffer("surface_indices");
-            pass.set_vertex_buffer(0, surface.bindings.buffer("surface_vertices").slice(..));
-            pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
+            let indices = surface.bindings.slice("surface_indices");
+            pass.set_vertex_buffer(0, surface.bindings.slice("surface_vertices"));
+            pass.set_index_buffer(indices, wgpu::IndexFormat::Uint32);
             pass.draw_indexed(0..indices.size() as u32 / 4, 0, instances);
         }
         Ok(())

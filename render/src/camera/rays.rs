@@ -4,10 +4,14 @@ use glam::{DMat3, DVec3, DVec4, Mat3A, UVec2, Vec4Swizzles};
 use hashbrown::HashMap;
 use vsm::{Camera, Gpu, MeshId, Recorder, Result};
 use vsm_compute::{
-    gpu::{Bindings, Kernel, List, Painter, Uploader, image_grid},
+    gpu::{Bindings, Kernel, List, Painter, Uploader, grid, image_grid},
     rays::{RayKind, RayScene},
 };
-use vsm_shaders::{constants::CAMERA_GROUP, programs, types::CameraRays};
+use vsm_shaders::{
+    constants::{CAMERA_GROUP, EXTENT_GROUP},
+    programs,
+    types::{CameraRays, MeshExtent},
+};
 
 use super::{SurfaceTargets, surface::GpuSurface};
 
@@ -18,8 +22,9 @@ pub(super) struct RayPass {
     /// The size of the textures in `bindings`.
     size: UVec2,
     uploader: Uploader,
-    extents: List<[u32; 3]>,
+    extents: List<MeshExtent>,
     cast: Kernel,
+    fit_extents: Kernel,
     resolve: Kernel,
     copy: Painter,
 }
@@ -36,6 +41,7 @@ impl RayPass {
             uploader: Uploader::new(gpu),
             extents: List::new(gpu, "mesh_extents", 1)?,
             cast: Kernel::new(gpu, &programs::CAST_CAMERA, &[]),
+            fit_extents: Kernel::new(gpu, &programs::FIT_EXTENTS, &[]),
             resolve: Kernel::new(gpu, &programs::RESOLVE_CAMERA, &[]),
             copy: Painter::new(gpu, &programs::COPY_CAMERA, &[], SurfaceTargets::state(&[])),
         })
@@ -63,15 +69,20 @@ impl RayPass {
         let recorder = &mut recorder.untimed();
         let sets = [&self.bindings, self.scene.bindings(), scene.bindings()];
         let groups = image_grid(self.size, UVec2::splat(CAMERA_GROUP));
-        recorder.compute(&sets).dispatch("cast", &mut self.cast, groups);
+        let mut pass = recorder.compute(&sets);
+        pass.dispatch("cast", &mut self.cast, groups);
+        pass.dispatch(
+            "fit_extents",
+            &mut self.fit_extents,
+            grid(self.extents.capacity(), EXTENT_GROUP),
+        );
         // A mesh has its own texture, and a kernel can bind only so many.
         for surface in surfaces.values_mut() {
             let kernel = surface.resolver.get_or_insert_with(|| self.resolve.clone());
-            let extent = surface.mesh_number as usize * size_of::<[u32; 3]>();
-            recorder
-                .compute(&[&surface.bindings, sets[0], sets[1]])
-                .dispatch_indirect("resolve", [(kernel, self.extents.buffer(), extent)]);
+            let extent = surface.mesh_number as usize * size_of::<MeshExtent>();
+            pass.dispatch_indirect_with(&surface.bindings, (kernel, self.extents.buffer(), extent));
         }
+        drop(pass);
         let mut pass = targets.begin(recorder.encoder);
         self.copy.bind(&mut pass, &sets);
         pass.draw(0..3, 0..1);

@@ -7,10 +7,11 @@ use hashbrown::HashMap;
 use image::imageops;
 use rayon::prelude::*;
 use vsm::{Error, Gpu, Pose, Result, TextureFilter, Wrap};
-use vsm_compute::gpu::{Bindings, Kernel, Painter};
+use vsm_compute::gpu::{Bindings, Kernel, Painter, SharedBuffers, Uploader};
 use vsm_scenes::{Surface, Texture};
 use vsm_shaders::types;
 
+use super::rounding::EdgeLengths;
 use crate::normals::{facet_tilts, wound_to_normals};
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -35,7 +36,10 @@ pub struct GpuSurface {
     pub painter: Option<Painter>,
     pub resolver: Option<Kernel>,
     pub cuts_out: bool,
+    pub edges: EdgeLengths,
     pub bindings: Bindings,
+    /// The one in `bindings`.
+    pose: Pose,
     /// Keeps the texture in the cache for other surfaces.
     _texture: Arc<GpuTexture>,
 }
@@ -46,6 +50,7 @@ impl GpuSurface {
         surface: &Surface,
         mesh_number: u32,
         textures: &mut TextureCache,
+        buffers: &mut SharedBuffers,
     ) -> Result<Self> {
         let (mesh, attributes) = (&surface.mesh, &surface.vertices);
         let count = mesh.positions.len();
@@ -87,35 +92,39 @@ impl GpuSurface {
             gpu.max_binding_bytes(),
         )?;
         let texture = textures.get(gpu, surface.material.texture.as_ref());
+        let vertices: Vec<_> = (0..count).into_par_iter().map(vertex).collect();
+        let poses: Vec<_> = pose.to_floats().chain([0.0]).collect();
         let mut bindings = Bindings::default();
         bindings
-            .set("material", &gpu.buffer_of("material", &[material]))
-            .set("rest_vertices", &gpu.buffer_of("rest_vertices", &rest_words))
-            .set(
-                "surface_vertices",
-                &gpu.buffer_of(
-                    "vertices",
-                    &(0..count).into_par_iter().map(vertex).collect::<Vec<_>>(),
-                ),
-            )
-            .set("surface_indices", &gpu.buffer_of("indices", &triangles))
+            .set("material", buffers.insert("material", &[material])?)
+            .set("rest_vertices", buffers.insert("rest_vertices", &rest_words)?)
+            .set("poses", buffers.insert("poses", &poses)?)
+            .set("surface_vertices", buffers.insert("vertices", &vertices)?)
+            .set("surface_indices", buffers.insert("indices", &triangles)?)
             .set("base_color_map", &texture.view)
-            .set("base_color_sampler", &texture.sampler)
-            .create::<f32>(gpu, "poses", pose.to_floats().count() as u32)?;
+            .set("base_color_sampler", &texture.sampler);
         Ok(Self {
             mesh_number,
             painter: None,
             resolver: None,
             cuts_out: mesh.cutout.is_some(),
+            edges: EdgeLengths::of(mesh),
             bindings,
+            pose,
             _texture: texture,
         })
     }
 
-    pub fn set_pose(&self, gpu: &Gpu, pose: &Pose) {
-        let floats: Vec<_> = pose.to_floats().collect();
-        if !floats.is_empty() {
-            gpu.queue.write_buffer(self.bindings.buffer("poses"), 0, bytemuck::cast_slice(&floats));
+    pub fn set_pose(
+        &mut self,
+        uploader: &mut Uploader,
+        encoder: &mut wgpu::CommandEncoder,
+        pose: &Pose,
+    ) {
+        if self.pose != *pose {
+            self.pose.clone_from(pose);
+            let (place, floats) = (self.bindings.slice("poses"), Vec::from_iter(pose.to_floats()));
+            uploader.write_at(encoder, place.buffer(), place.offset() as usize / 4, &floats);
         }
     }
 }

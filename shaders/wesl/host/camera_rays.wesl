@@ -1,4 +1,4 @@
-// What the three steps of the camera pass by rays share.
+// What the steps of the camera pass by rays share.
 
 const CAMERA_GROUP: u32 = 8;
 
@@ -13,7 +13,18 @@ struct CameraRays {
     near: f32,
 }
 
-var<uniform> camera_rays: CameraRays;
+// The squares of pixels around all that show one mesh. It starts with indirect arguments.
+struct MeshExtent {
+    columns: u32,
+    rows: u32,
+    layers: u32,
+    // With their bits inverted, so that all start from zero and only grow.
+    not_first_column: u32,
+    not_first_row: u32,
+}
+
+// In storage for the same reason as `material`.
+var<storage> camera_rays: CameraRays;
 // The instance, the triangle, the depth, and the mesh's number plus one. All zero for the sky.
 var camera_hits: texture_2d<u32>;
 

@@ -1,16 +1,17 @@
 // Works out the normals and the colour of the pixels that show one mesh.
 
 import package::host::{
-    camera_rays::{CAMERA_GROUP, camera_hits, camera_rays, direction_through, origin_at},
+    camera_rays::{CAMERA_GROUP, MeshExtent, camera_hits, camera_rays, direction_through, origin_at},
     surface::{base_color_map, base_color_sampler, facet_sine, material, posed_facet_normal, posed_vertex, surface_of, unit_or_zero},
 };
-import package::rays::{bvh::RayInstance, traverse::{origin_in, ray_instances}};
+import package::rays::{bvh::RayInstance, traverse::{origin_in, ray_instances}, triangle::largest_of};
 
 // A position, a normal, texture coordinates, a colour and a tilt.
 const VERTEX_WORDS: u32 = 10;
 
 var<storage> surface_vertices: array<u32>;
 var<storage> surface_indices: array<u32>;
+var<storage> mesh_extents: array<MeshExtent>;
 var new_surfaces: texture_storage_2d<rgba32uint, write>;
 
 fn vector_at(word: u32) -> vec3f {
@@ -19,17 +20,20 @@ fn vector_at(word: u32) -> vec3f {
 
 // The corners' weights where a pixel's ray meets their plane.
 fn weights_at(pixel: vec2u, instance: RayInstance, corners: mat3x3f) -> vec3f {
-    let direction = direction_through(pixel) * mat3x3f(instance.x.xyz, instance.y.xyz, instance.z.xyz);
-    let to_second = corners[1] - corners[0];
-    let to_third = corners[2] - corners[0];
-    let side = cross(corners[0] - origin_in(instance, origin_at(pixel)), direction);
+    let direction = unit_or_zero(direction_through(pixel) * mat3x3f(instance.x.xyz, instance.y.xyz, instance.z.xyz));
+    // In the triangle's own unit, products of lengths fit an f32.
+    let unit = max(largest_of(corners[1] - corners[0]), largest_of(corners[2] - corners[0]));
+    let to_second = (corners[1] - corners[0]) / unit;
+    let to_third = (corners[2] - corners[0]) / unit;
+    let side = cross((corners[0] - origin_in(instance, origin_at(pixel))) / unit, direction);
     let later = vec2f(-dot(side, to_third), dot(side, to_second)) / dot(cross(to_second, to_third), -direction);
     return vec3f(1 - later.x - later.y, later);
 }
 
 @compute @workgroup_size(CAMERA_GROUP, CAMERA_GROUP)
 fn resolve_camera(@builtin(global_invocation_id) id: vec3u) {
-    let pixel = min(id.xy, camera_rays.size - 1);
+    let extent = mesh_extents[material.mesh];
+    let pixel = min(id.xy + CAMERA_GROUP * ~vec2u(extent.not_first_column, extent.not_first_row), camera_rays.size - 1);
     let hit = textureLoad(camera_hits, pixel, 0);
     if hit.w != material.mesh + 1 {
         return;

@@ -10,7 +10,9 @@ struct Material {
     mesh: u32,
 }
 
-var<uniform> material: Material;
+// Not a uniform: Mesa's software driver compiles a kernel again for each value of a uniform that it
+// branches on, which here would be once for each mesh.
+var<storage> material: Material;
 var base_color_map: texture_2d<f32>;
 var base_color_sampler: sampler;
 

@@ -1,15 +1,16 @@
 // What lies on a ray. For a shadow any hit will do, so children are visited in no order. For the
 // nearest hit they are visited roughly from front to back, by the ray's octant.
 
-import package::geometry::{
-    alpha::{open_alpha_map, sample_alpha},
-    grid::NONE,
-    scene::{CHANNEL_SHIFT, cutout_vertices, unpack3},
-};
+import package::geometry::{grid::NONE, scene::CHANNEL_SHIFT};
 import package::raster::view::ROUNDING;
-import package::rays::bvh::{FIRST_NODE_BIT, RayInstance, RayTriangle, WideNode, child_node, vertices_in_mesh};
+import package::rays::{
+    bvh::{FIRST_NODE_BIT, RayInstance, RayTriangle, WideNode, child_node},
+    triangle::{crossing_of, edge_probe, is_solid_at, largest_of, plane_of, surface_tolerance},
+};
 
 const RAY_STACK: u32 = 40;
+// The end of the span of a ray that has none.
+const NO_END: f32 = 3e38;
 
 struct RayWorld {
     eye_high: vec3f,
@@ -37,7 +38,7 @@ struct Ray {
 
 fn slowness_of(direction: vec3f) -> vec3f {
     let size = abs(direction);
-    return select(vec3f(-1), vec3f(1), direction >= vec3f()) / max(size, vec3f(1e-9 * max(size.x, max(size.y, size.z))));
+    return select(vec3f(-1), vec3f(1), direction >= vec3f()) / max(size, vec3f(1e-18 * largest_of(size)));
 }
 
 // Each byte as 1 + byte / 256, made without a conversion, which GPUs do slowly.
@@ -78,42 +79,9 @@ fn hits_in_node(node: WideNode, origin: vec3f, slowness: vec3f, span: vec2f, oct
 
 // Takes a vector to two coordinates across a direction, and its t along it.
 fn basis_along(direction: vec3f) -> mat3x3f {
-    let size = abs(direction);
-    let unit = normalize(direction / max(size.x, max(size.y, size.z)));
+    let unit = normalize(direction / largest_of(direction));
     let across = normalize(cross(unit, select(vec3f(1, 0, 0), vec3f(0, 1, 0), abs(unit.x) > 0.6)));
     return mat3x3f(across, cross(unit, across), unit) * (1 / dot(unit, direction));
-}
-
-// Triangles that share a vertex see it at the same place across the ray, and an edge counts as hit
-// to within its rounding. So no ray passes between them. Returns t, or the end of `span`.
-fn hit_on_triangle(triangle: RayTriangle, instance: u32, origin: vec3f, basis: mat3x3f, span: vec2f) -> f32 {
-    let a = (triangle.a - origin) * basis;
-    let b = (triangle.b - origin) * basis;
-    let c = (triangle.c - origin) * basis;
-    let gains = vec3f(b.x * c.y, c.x * a.y, a.x * b.y);
-    let losses = vec3f(b.y * c.x, c.y * a.x, a.y * b.x);
-    let areas = gains - losses;
-    let doubt = ROUNDING * abs(gains);
-    let area = areas.x + areas.y + areas.z;
-    if area == 0 || !(all(areas >= -doubt) || all(areas <= doubt)) {
-        return span.y;
-    }
-    let weights = areas / area;
-    let t = dot(weights, vec3f(a.z, b.z, c.z));
-    // The triangle steps back by its own rounding error, as it does in the shadow maps.
-    let sizes = max(abs(a), max(abs(b), abs(c)));
-    let normal = abs(cross(b - a, c - a));
-    let step_back = 2 * ROUNDING * max(sizes.x, max(sizes.y, sizes.z)) * min((normal.x + normal.y + normal.z) / normal.z, 64);
-    if !(t - step_back > span.x && t < span.y) {
-        return span.y;
-    }
-    let alpha_map = ray_instances[instance].alpha_map;
-    if alpha_map == NONE {
-        return t;
-    }
-    let vertices = ray_instances[instance].first_cutout_vertex + vertices_in_mesh(triangle);
-    let cutout = mat3x3f(unpack3(cutout_vertices[vertices.x]), unpack3(cutout_vertices[vertices.y]), unpack3(cutout_vertices[vertices.z])) * weights;
-    return select(span.y, t, sample_alpha(open_alpha_map(alpha_map), cutout.xy) * cutout.z >= ray_instances[instance].cutoff);
 }
 
 // Work is kept in groups: a first index and a word. For nodes, the word has the hits in its top
@@ -133,10 +101,33 @@ struct Hit {
     t: f32,
 }
 
+// From an instance's origin to the eye, in world axes.
+fn to_eye_from(instance: RayInstance) -> vec3f {
+    return (ray_world.eye_high - vec3f(instance.x.w, instance.y.w, instance.z.w)) + (ray_world.eye_low - instance.low);
+}
+
 // A ray's origin in an instance's own space.
 fn origin_in(instance: RayInstance, origin: vec3f) -> vec3f {
-    let to_eye = (ray_world.eye_high - vec3f(instance.x.w, instance.y.w, instance.z.w)) + (ray_world.eye_low - instance.low);
-    return (origin + to_eye) * mat3x3f(instance.x.xyz, instance.y.xyz, instance.z.xyz);
+    return (origin + to_eye_from(instance)) * mat3x3f(instance.x.xyz, instance.y.xyz, instance.z.xyz);
+}
+
+// For a triangle that the ray's line crosses: t if it is a hit below `end`, and else `end`. The origin
+// and the probe are in the mesh's space.
+fn hit_on_triangle(triangle: RayTriangle, number: u32, origin: vec3f, probe: vec3f, ray: Ray, end: f32, nearest: bool) -> f32 {
+    let instance = ray_instances[number];
+    let rows = mat3x3f(instance.x.xyz, instance.y.xyz, instance.z.xyz);
+    let direction = ray.direction * rows;
+    let plane = plane_of(triangle);
+    let approach = dot(plane.normal, direction);
+    let t = dot(plane.normal, triangle.a - origin) / approach;
+    // A ray within a triangle's plane does not meet it, and a triangle with no area has no plane.
+    if !(abs(approach) > dot(plane.error, abs(direction)) && t > ray.span.x && t < end) {
+        return end;
+    }
+    if !nearest && (t - ray.span.x) * abs(approach) <= surface_tolerance(triangle, plane, origin, rows, ray.origin, to_eye_from(instance)) {
+        return end;
+    }
+    return select(end, t, is_solid_at(triangle, instance, origin, probe));
 }
 
 fn is_blocked(ray: Ray) -> bool {
@@ -152,7 +143,7 @@ fn find_hit(ray: Ray, nearest: bool) -> Hit {
     var group = group_of_root(ray_world.static_root);
     var origin = ray.origin + ray_world.eye_in_tree;
     var slowness = slowness_of(ray.direction);
-    var basis: mat3x3f;
+    var probe: vec3f;
     var instance = NONE;
     var instance_depth = 0u;
     loop {
@@ -172,9 +163,14 @@ fn find_hit(ray: Ray, nearest: bool) -> Hit {
         }
 
         if instance != NONE {
+            // Few triangles are crossed. Those get a loop of their own, which lanes then share.
+            for (var left = leaves.y; left != 0; left &= left - 1) {
+                let bit = firstTrailingBit(left);
+                leaves.y ^= u32(!crossing_of(ray_triangles[leaves.x + bit], origin, probe).is_inside) << bit;
+            }
             for (; leaves.y != 0; leaves.y &= leaves.y - 1) {
                 let triangle = leaves.x + firstTrailingBit(leaves.y);
-                let t = hit_on_triangle(ray_triangles[triangle], instance, origin, basis, vec2f(ray.span.x, hit.t));
+                let t = hit_on_triangle(ray_triangles[triangle], instance, origin, probe, ray, hit.t, nearest);
                 if t < hit.t {
                     hit = Hit(instance, triangle, t);
                     if !nearest {
@@ -198,7 +194,7 @@ fn find_hit(ray: Ray, nearest: bool) -> Hit {
             let rows = mat3x3f(entered.x.xyz, entered.y.xyz, entered.z.xyz);
             origin = origin_in(entered, ray.origin);
             slowness = slowness_of(ray.direction * rows);
-            basis = basis_along(ray.direction * rows);
+            probe = edge_probe(ray.direction * rows, ray.span.x);
             group = group_of_root(select(NONE, entered.root, nearest || ((entered.channels_mesh >> CHANNEL_SHIFT) & ray.channels) != 0));
         }
 
@@ -214,6 +210,11 @@ fn find_hit(ray: Ray, nearest: bool) -> Hit {
             depth--;
             group = stack[depth];
         }
+    }
+    // Mesa's software driver breaks off a lane's loops after 65,535 steps. A ray that it has cut
+    // short is not known to be clear.
+    if !nearest && (depth != 0 || has_nodes(group)) {
+        hit.instance = 0;
     }
     return hit;
 }

@@ -1,6 +1,7 @@
 // Traces shadow rays, a lane for each: from every pixel, or from those in a queue.
 
 import package::geometry::grid::{FilledQueue, group_number};
+import package::rays::traverse::NO_END;
 import package::shadow::{
     noise::{disc_point, pixel_noise},
     ray::is_clear,
@@ -15,6 +16,7 @@ override RAYS_PER_PIXEL: u32;
 // Whether to trace only what the maps were unsure of.
 override IS_QUEUED: bool;
 
+// Its layers are the dispatch's, whether or not the pixels are queued.
 var<storage> ray_queue: FilledQueue;
 var<storage> queued_pixels: array<u32>;
 var mask: texture_storage_2d<r32float, write>;
@@ -40,14 +42,14 @@ fn sees_light(pixel: vec2u, ray: u32) -> bool {
     let receiver = receiver_at(pixel, depth);
     let direction = vec3f(frame.spread * disc_point(ray, RAYS_PER_PIXEL, pixel_noise(pixel)), 1);
     let to_world = transpose(frame.light_from_world);
-    return is_clear(to_world * receiver.position, to_world * receiver.normal, to_world * direction, 1e30, frame.channels);
+    return is_clear(to_world * receiver.position, to_world * receiver.normal, to_world * direction, NO_END, frame.channels);
 }
 
 @compute @workgroup_size(TRACE_GROUP)
 fn trace(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let per_group = TRACE_GROUP / RAYS_PER_PIXEL;
     let slot = lane / RAYS_PER_PIXEL;
-    let pixel = pixel_number(group_number(group) * per_group + slot);
+    let pixel = pixel_number((group_number(group) * ray_queue.layers + group.z) * per_group + slot);
     let has_pixel = slot < per_group && all(pixel < frame.size);
     if RAYS_PER_PIXEL > 1 {
         atomicStore(&lit_rays[lane], 0);

@@ -27,8 +27,15 @@ pub(super) fn collapse(
     pieces: &mut Pieces,
     error: f32,
 ) -> Vec<Facet> {
-    let slabs = Slab::split(facets, positions);
+    // The facets around a hub stay as they are, like a slab of their own.
+    let hubs = Facet::hubs(facets, positions.len());
+    let is_spoke = |facet: &Facet| {
+        hubs.as_ref().is_some_and(|hubs| facet.corners.iter().any(|&vertex| hubs[vertex as usize]))
+    };
+    let (spokes, facets): (Vec<_>, Vec<_>) = facets.iter().copied().partition(is_spoke);
+    let slabs = Slab::split(&facets, positions);
     let mut slabs_at_vertex = vec![0_u8; positions.len()];
+    Facet::indices(&spokes).into_iter().for_each(|vertex| slabs_at_vertex[vertex as usize] = 1);
     for &vertex in slabs.iter().flat_map(|slab| &slab.vertices) {
         slabs_at_vertex[vertex as usize] = slabs_at_vertex[vertex as usize].saturating_add(1);
     }
@@ -41,7 +48,7 @@ pub(super) fn collapse(
     };
     let (facets, thin): (Vec<_>, Vec<_>) = slabs.par_iter().map(collapse_slab).unzip();
     thin.concat().into_iter().for_each(|piece| pieces.all[piece as usize].is_thin = true);
-    facets.concat()
+    facets.into_iter().flatten().chain(spokes).collect()
 }
 
 struct Collapse<'a> {

@@ -54,7 +54,7 @@ impl<'a> Coarsening<'a> {
 
     /// Whether a further step could change anything.
     pub fn can_go_on(&self) -> bool {
-        self.error.is_normal() && f64::from(self.error) < self.bounds.diagonal().min(1e18)
+        self.error.is_normal() && f64::from(self.error) < self.bounds.diagonal()
     }
 
     pub fn step(&mut self) {

@@ -1,31 +1,23 @@
 //! The triangle nearest to a point.
 
-use std::time::Duration;
-
 use glam::Vec3;
-use obvhs::{
-    BvhBuildParams,
-    aabb::Aabb,
-    bvh2::{Bvh2, builder::build_bvh2},
-};
 
 use crate::geometry::{
-    hierarchy::{aabb, foreign},
+    Bounds,
+    hierarchy::{Hierarchy, Split},
     slab::Facet,
 };
 
 pub(super) struct FacetTree<'a> {
     facets: &'a [Facet],
     positions: &'a [Vec3],
-    bvh: Bvh2,
+    hierarchy: Hierarchy,
 }
 
 impl<'a> FacetTree<'a> {
     pub fn new(facets: &'a [Facet], positions: &'a [Vec3]) -> Self {
-        let around = |facet: &Facet| Aabb::from_points(&facet.points(positions).map(foreign));
-        let boxes: Vec<_> = facets.iter().map(around).collect();
-        let bvh = build_bvh2(&boxes, BvhBuildParams::fastest_build(), &mut Duration::default());
-        Self { facets, positions, bvh }
+        let boxes = facets.iter().map(|facet| Bounds::around(facet.points(positions)));
+        Self { facets, positions, hierarchy: Hierarchy::new(boxes, Split::ByCount) }
     }
 
     /// Of the facets within `reach` that `counts` accepts, the nearest one's index and distance.
@@ -35,19 +27,15 @@ impl<'a> FacetTree<'a> {
         reach: f32,
         counts: impl Fn(&Facet) -> bool,
     ) -> Option<(usize, f32)> {
-        let mut best = None;
-        let around = aabb(point - reach, point + reach);
-        self.bvh.aabb_traverse(around, |bvh, leaf| {
-            let leaf = &bvh.nodes[leaf as usize];
-            let inside = &bvh.primitive_indices[leaf.first_index as usize..];
-            for &index in &inside[..leaf.prim_count as usize] {
-                let facet = &self.facets[index as usize];
-                let distance = distance_to(facet.points(self.positions), point);
-                if distance <= best.map_or(reach, |(_, least)| least) && counts(facet) {
-                    best = Some((index as usize, distance));
-                }
-            }
-            true
+        let (mut best, from) = (None, point.as_dvec3());
+        let gap = |bounds: &Bounds| from.distance_squared(from.max(bounds.min).min(bounds.max));
+        self.hierarchy.search(f64::from(reach).powi(2).next_up(), gap, |index| {
+            let facet = &self.facets[index];
+            let distance = distance_to(facet.points(self.positions), point);
+            (distance <= best.map_or(reach, |(_, least)| least) && counts(facet)).then(|| {
+                best = Some((index, distance));
+                f64::from(distance).powi(2)
+            })
         });
         best
     }

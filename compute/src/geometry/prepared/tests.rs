@@ -137,3 +137,32 @@ fn a_roof_of_loose_tiles_stays_closed_and_leaves_keep_their_density() {
         assert!((share - full).abs() < 0.12, "{share} of {full} at an error of {error}");
     }
 }
+
+#[test]
+fn a_meshs_unit_changes_no_level() {
+    let mut mesh = Mesh::default();
+    add_hills(&mut mesh, 40);
+    let usual = levels(mesh.clone());
+    assert!(usual.len() > 2);
+    for scale in [-80.0, -40.0, 40.0, 80.0].map(f32::exp2) {
+        let positions = mesh.positions.iter().map(|position| position * scale).collect();
+        let unscaled = |(error, triangles): (f32, Vec<[Vec3; 3]>)| {
+            let triangles = triangles.iter().map(|corners| corners.map(|corner| corner / scale));
+            (error / scale, triangles.collect::<Vec<_>>())
+        };
+        let scaled = levels(Mesh { positions, ..mesh.clone() });
+        assert!(scaled.into_iter().map(unscaled).eq(usual.iter().cloned()), "{scale:e}");
+    }
+}
+
+#[test]
+fn a_large_fan_stays_closed_and_copies_of_a_triangle_count_once() {
+    let rim = (0..3000).map(|corner| 0.5 + 0.6 * Vec2::from_angle(TAU * corner as f32 / 3000.0));
+    let positions = rim.map(|point| vec3(point.x, 0.0, point.y)).collect();
+    let spokes: Vec<_> = (1..2999).map(|corner| [0, corner, corner + 1]).collect();
+    let levels = levels(Mesh { positions, triangles: spokes.repeat(3), ..Default::default() });
+    assert_eq!(levels[0].1.len(), spokes.len());
+    for (error, triangles) in levels.iter().filter(|(error, _)| *error < 0.1) {
+        assert_eq!(covered_share(triangles, -1.0), 1.0, "at an error of {error}");
+    }
+}
