@@ -3,14 +3,13 @@
 use std::ops::Range;
 
 use vsm_shaders::{
-    constants::{CHUNK_SIZE, GRID_WIDTH},
     programs,
     types::{Chunk, DeformJob, Model, Rig},
 };
 
 use super::SceneMesh;
 use crate::{
-    Error, Result,
+    Result,
     gpu::{Bindings, ComputePass, Gpu, Kernel, List, Uploader, grid},
 };
 
@@ -101,9 +100,6 @@ impl Posing {
         bindings: &mut Bindings,
     ) -> Result<()> {
         let Work { jobs, poses, copies, copied_bytes } = &self.work;
-        let rows = self.gpu.device.limits().max_compute_workgroups_per_dimension;
-        let most = u64::from(rows) * u64::from(GRID_WIDTH / CHUNK_SIZE);
-        Error::check_limit("chunks of clusters that deform at once", jobs.len() as u64, most)?;
         self.jobs.write(&self.gpu, uploader, encoder, jobs)?;
         let mut end = size_of_val(poses.as_slice()) as u64;
         self.poses.reserve(&self.gpu, ((end + copied_bytes) / 4).try_into().unwrap_or(u32::MAX))?;
@@ -120,7 +116,8 @@ impl Posing {
 
     pub fn deform(&mut self, pass: &mut ComputePass) {
         if !self.work.jobs.is_empty() {
-            let groups = grid(self.job_count() * CHUNK_SIZE, 1);
+            let fullest = self.work.jobs.iter().map(|job| job.posed.cluster_count).max();
+            let groups = grid(self.job_count(), 1).with_z(fullest.unwrap_or(0));
             let compile = || Kernel::new(&self.gpu, &programs::DEFORM, &[]);
             pass.dispatch("deform", self.kernel.get_or_insert_with(compile), groups);
         }

@@ -81,6 +81,7 @@ impl CameraPass {
         targets: &SurfaceTargets,
     ) -> Result<()> {
         self.buffers.flush();
+        self.textures.flush(&self.gpu);
         for (&id, surface) in &mut self.surfaces {
             if let Some(mesh) = scene.mesh(id) {
                 surface.set_pose(&mut self.uploader, recorder.encoder, &mesh.pose);

@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
 use hashbrown::HashMap;
-use image::imageops;
+use image::{RgbaImage, imageops};
 use rayon::prelude::*;
 use vsm::{Error, Gpu, Pose, Result, TextureFilter, Wrap};
 use vsm_compute::gpu::{Bindings, Kernel, Painter, SharedBuffers, Uploader};
@@ -140,18 +140,32 @@ struct GpuTexture {
 pub struct TextureCache {
     white: Arc<Texture>,
     uploaded: HashMap<usize, Weak<GpuTexture>>,
+    /// Textures whose mips are yet to be written. Written at once, each would leave a gap in the
+    /// allocator's memory where it was staged, and every later allocation searches all the gaps.
+    unwritten: Vec<(wgpu::Texture, Vec<Arc<RgbaImage>>)>,
 }
 
 impl TextureCache {
     pub fn new() -> Self {
-        Self { white: Texture::white(), uploaded: HashMap::new() }
+        Self { white: Texture::white(), uploaded: HashMap::new(), unwritten: Vec::new() }
+    }
+
+    /// Fills the new textures, ahead of the next submitted work.
+    pub fn flush(&mut self, gpu: &Gpu) {
+        for (texture, mips) in std::mem::take(&mut self.unwritten) {
+            for (level, mip) in (0..).zip(&mips) {
+                gpu.write_texture::<[u8; 4]>(&texture, level, mip.as_raw().as_chunks().0);
+            }
+        }
     }
 
     fn get(&mut self, gpu: &Gpu, texture: Option<&Arc<Texture>>) -> Arc<GpuTexture> {
         let texture = texture.unwrap_or(&self.white);
         let cached = self.uploaded.entry(Arc::as_ptr(texture).addr()).or_default();
         cached.upgrade().unwrap_or_else(|| {
-            let uploaded = Arc::new(upload(gpu, texture));
+            let mips = mips_of(gpu, texture);
+            let uploaded = Arc::new(create(gpu, texture, &mips));
+            self.unwritten.push((uploaded.view.texture().clone(), mips));
             *cached = Arc::downgrade(&uploaded);
             uploaded
         })
@@ -159,13 +173,17 @@ impl TextureCache {
 }
 
 /// Leaves out any mips that are too large for the device.
-fn upload(gpu: &Gpu, source: &Arc<Texture>) -> GpuTexture {
+fn mips_of(gpu: &Gpu, source: &Texture) -> Vec<Arc<RgbaImage>> {
     let mut mips = vec![source.image.clone()];
     while let Some(last) = mips.last().filter(|last| last.dimensions() != (1, 1)) {
         let size = (UVec2::from(last.dimensions()) / 2).max(UVec2::ONE);
         mips.push(Arc::new(imageops::thumbnail(&**last, size.x, size.y)));
     }
     mips.retain(|mip| gpu.check_image_size(mip.dimensions().into()).is_ok());
+    mips
+}
+
+fn create(gpu: &Gpu, source: &Arc<Texture>, mips: &[Arc<RgbaImage>]) -> GpuTexture {
     let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
         label: Some("base color"),
         size: wgpu::Extent3d {
@@ -180,9 +198,6 @@ fn upload(gpu: &Gpu, source: &Arc<Texture>) -> GpuTexture {
         usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
         view_formats: &[],
     });
-    for (level, mip) in (0..).zip(&mips) {
-        gpu.write_texture::<[u8; 4]>(&texture, level, mip.as_raw().as_chunks().0);
-    }
     let [address_mode_u, address_mode_v] = source.wrap.map(|wrap| match wrap {
         Wrap::Repeat => wgpu::AddressMode::Repeat,
         Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,

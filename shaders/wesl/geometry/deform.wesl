@@ -1,10 +1,11 @@
 // Poses the vertices of one cluster in each workgroup, and fits the cluster's bounds to them.
+// The grid lists the chunks, and has a layer for each cluster of the fullest.
 
 import package::geometry::{
     enclose::enclose,
     grid::group_number,
     pose::{Rig, posed_position, poses, rest_vertices},
-    scene::{CHUNK_SIZE, CLUSTER_SIZE, Chunk, Cluster, Model, Packed3},
+    scene::{CLUSTER_SIZE, Chunk, Cluster, Model, Packed3},
     commit::commit_counts,
 };
 
@@ -38,15 +39,14 @@ fn position_in(job: DeformJob, vertex: u32) -> vec3f {
 
 @compute @workgroup_size(CLUSTER_SIZE)
 fn deform(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let number = group_number(group);
-    if number / CHUNK_SIZE >= commit_counts.deform_jobs {
+    if group_number(group) >= commit_counts.deform_jobs {
         return;
     }
-    let job = deform_jobs[number / CHUNK_SIZE];
-    if number % CHUNK_SIZE >= job.posed.cluster_count {
+    let job = deform_jobs[group_number(group)];
+    if group.z >= job.posed.cluster_count {
         return;
     }
-    let cluster = job.posed.first_cluster + number % CHUNK_SIZE;
+    let cluster = job.posed.first_cluster + group.z;
     let count = clusters[cluster].counts & 0xffff;
     let index = clusters[cluster].first_vertex + min(lane, count - 1);
     let position = position_in(job, index - job.mesh_first_vertex);
@@ -58,7 +58,7 @@ fn deform(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
     if lane == 0 {
         clusters[cluster].center = box.center;
         clusters[cluster].half_size = box.half_size;
-        if number % CHUNK_SIZE == 0 {
+        if group.z == 0 {
             chunks[job.chunk] = job.posed;
             models[job.model] = job.posed_model;
         }
