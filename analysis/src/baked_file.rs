@@ -1,10 +1,14 @@
 //! Baked maps on disk: a PNG with four bytes for each texel, and a header of JSON in a text chunk.
 
-use std::{fs, io::Cursor, path::Path};
+use std::{fs, hash::Hasher, io::Cursor, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
+use bytemuck::cast_slice;
+use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_64;
 use vsm::baselines::BakedMap;
+use vsm_compute::geometry::{AlphaMap, Mesh, Pose};
 
 use crate::{
     Session, Setup,
@@ -24,12 +28,54 @@ struct Header {
     /// What tells its scene from others.
     triangles: u64,
     bounds: [[f64; 3]; 2],
+    /// See [`fingerprint`]. The maps of version 0.1.0 have none.
+    fingerprint: Option<u64>,
     map: BakedMap,
+}
+
+/// A hash of all that shapes the shadows: each visible caster's triangles, holes, pose and place. Colours,
+/// names and the order of the objects do not count.
+fn fingerprint(Setup { scene, playback, .. }: &Setup) -> u64 {
+    let mut alpha_maps = HashMap::new();
+    let mut of_surface = |mesh: &Mesh, pose: Pose| {
+        let mut hasher = XxHash3_64::new();
+        mesh.posed(&pose).for_each(|vertex| hasher.write(cast_slice(&vertex.to_array())));
+        hasher.write(cast_slice(&mesh.triangles));
+        if let Some(cutout) = &mesh.cutout {
+            let map = alpha_maps.entry(Arc::as_ptr(&cutout.map));
+            hasher.write_u64(*map.or_insert_with(|| hash_of_alpha(&cutout.map)));
+            for floats in [cast_slice(&cutout.uvs), &cutout.factors[..], &[cutout.cutoff]] {
+                hasher.write(cast_slice(floats));
+            }
+        }
+        hasher.finish()
+    };
+    let surfaces: Vec<_> = (0..scene.surfaces.len())
+        .map(|index| of_surface(&scene.surfaces[index].mesh, playback.pose(scene, index)))
+        .collect();
+    let of_object = |index: usize| {
+        let transform = playback.world_from_object(scene, index).to_cols_array();
+        XxHash3_64::oneshot_with_seed(
+            surfaces[scene.objects[index].surface],
+            cast_slice(&transform),
+        )
+    };
+    (0..scene.objects.len())
+        .filter(|&index| playback.is_visible(scene.objects[index].node))
+        .map(of_object)
+        .fold(0, u64::wrapping_add)
+}
+
+fn hash_of_alpha(AlphaMap { size, texels, wrap, filter }: &AlphaMap) -> u64 {
+    let layout = [size.x, wrap[0] as u32, wrap[1] as u32, *filter as u32];
+    XxHash3_64::oneshot_with_seed(XxHash3_64::oneshot(cast_slice(&layout)), texels)
 }
 
 /// Bakes the session's scene under its sun, and returns the file's content.
 pub fn bake(session: &mut Session) -> Result<Vec<u8>> {
-    let mut maps = Method::from(Source::Baked).cascades(&session.gpu, &session.setup)?;
+    let mut anew = session.setup.clone();
+    anew.settings.baked.file = None;
+    let mut maps = Method::from(Source::Baked).cascades(&session.gpu, &anew)?;
     session.draw(session.setup.shot()?, &mut maps)?;
     let (map, setup) = (maps.read_baked()?.context("there is no sun to bake for")?, &session.setup);
     let bounds = setup.bounds.or_unit();
@@ -37,6 +83,7 @@ pub fn bake(session: &mut Session) -> Result<Vec<u8>> {
         version: VERSION,
         triangles: setup.scene.triangle_count(),
         bounds: [bounds.min.into(), bounds.max.into()],
+        fingerprint: Some(fingerprint(setup)),
         map,
     };
 
@@ -46,7 +93,7 @@ pub fn bake(session: &mut Session) -> Result<Vec<u8>> {
     encoder.set_compression(png::Compression::Fast);
     encoder.add_text_chunk(KEYWORD.into(), serde_json::to_string(&header)?)?;
     let mut writer = encoder.write_header()?;
-    writer.write_image_data(bytemuck::cast_slice(&header.map.texels))?;
+    writer.write_image_data(cast_slice(&header.map.texels))?;
     writer.finish()?;
     Ok(bytes)
 }
@@ -57,22 +104,25 @@ pub fn load(path: &Path, setup: &Setup) -> Result<BakedMap> {
         let mut reader = png::Decoder::new(Cursor::new(fs::read(path)?)).read_info()?;
         let text =
             reader.info().uncompressed_latin1_text.iter().find(|chunk| chunk.keyword == KEYWORD);
-        let Header { version, triangles, bounds, mut map } =
+        let Header { version, triangles, bounds, fingerprint: saved, mut map } =
             serde_json::from_str(&text.context("it is not a baked map")?.text)?;
         ensure!(version == VERSION, "its format, {version}, is newer than this program");
         let here = setup.bounds.or_unit();
         let is_near = |corner: glam::DVec3, saved: [f64; 3]| {
             corner.abs_diff_eq(saved.into(), 1e-6 * here.diagonal())
         };
-        ensure!(
+        let is_alike = || {
             triangles == setup.scene.triangle_count()
                 && is_near(here.min, bounds[0])
-                && is_near(here.max, bounds[1]),
-            "it was baked from another scene or pose"
+                && is_near(here.max, bounds[1])
+        };
+        ensure!(
+            saved.map_or_else(is_alike, |saved| saved == fingerprint(setup)),
+            "it was baked from another scene or pose: bake it again with --save-baked"
         );
         ensure!(
             setup.shot()?.sun.is_some_and(|sun| map.is_for(sun.direction())),
-            "it was baked for another sun, toward {:?}",
+            "it was baked for another sun, toward {:?}: set that as sun.direction, or bake it again",
             map.to_sun
         );
         let size = reader
@@ -83,5 +133,5 @@ pub fn load(path: &Path, setup: &Setup) -> Result<BakedMap> {
         reader.next_frame(bytemuck::cast_slice_mut(&mut map.texels))?;
         Ok(map)
     };
-    read().with_context(|| path.display().to_string())
+    read().with_context(|| format!("baked.file {}", path.display()))
 }

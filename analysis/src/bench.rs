@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use serde::Serialize;
-use vsm::{PageStats, REST_FRAMES, Recorder, Stats, Timing};
+use vsm::{PageStats, REST_FRAMES, Recorder, ShadowMethod, Stats, Timing};
 use vsm_compute::gpu::tracy;
 use vsm_render::{Look, Shot};
 
@@ -54,6 +54,9 @@ pub struct Spread {
     pub p99: f64,
 }
 
+/// The most frames of one run: nearly two days of a motion.
+pub const MOST_FRAMES: u64 = 10_000_000;
+
 /// How many frames to time if the user does not say.
 pub fn default_frames(session: &Session, motion: Motion) -> u64 {
     motion.frames(&session.setup.settings).unwrap_or(if session.gpu.is_software() {
@@ -81,6 +84,27 @@ struct Lap {
 /// Called with 0 after the warm-up, and then with the number of each frame once it is drawn.
 pub type Observer<'a> = &'a mut dyn FnMut(u64, &Session) -> Result<()>;
 
+fn warm_up_frames(method: Method, frames: u64) -> u64 {
+    if method.temporal { TEMPORAL_WARM_UP } else { frames.div_ceil(10).min(30) }
+}
+
+/// Makes a method, and draws a motion's frame 0 with it as often as a run of `frames` starts with.
+pub(crate) fn warmed_up(
+    session: &mut Session,
+    method: Method,
+    player: &Player,
+    frames: u64,
+) -> Result<Box<dyn ShadowMethod>> {
+    let mut shadows = method.create(&session.gpu, &session.setup)?;
+    player.advance(session, 0)?;
+    settle(session)?;
+    for number in 0..warm_up_frames(method, frames) {
+        let shot = Shot { number, ..player.advance(session, 0)? };
+        session.draw(shot, &mut *shadows)?;
+    }
+    Ok(shadows)
+}
+
 fn lap(
     session: &mut Session,
     method: Method,
@@ -89,20 +113,28 @@ fn lap(
     skips_stage_timers: bool,
     observe: Observer,
 ) -> Result<Lap> {
-    let mut shadows = method.create(&session.gpu, &session.setup)?;
     let player = Player::new(motion, session)?;
-    player.advance(session, 0)?;
-    settle(session)?;
-    let warm_up = if method.temporal { TEMPORAL_WARM_UP } else { frames.div_ceil(10).min(30) };
-    for number in 0..warm_up {
-        let shot = Shot { number, ..player.advance(session, 0)? };
-        session.draw(shot, &mut *shadows)?;
-    }
+    let lap = play(session, method, &player, frames, skips_stage_timers, observe);
+    // Even after a failure, since the next run starts from the same view.
+    let rewound = player.rewind(session);
+    lap.and_then(|lap| rewound.map(|()| lap))
+}
+
+fn play(
+    session: &mut Session,
+    method: Method,
+    player: &Player,
+    frames: u64,
+    skips_stage_timers: bool,
+    observe: Observer,
+) -> Result<Lap> {
+    let mut shadows = warmed_up(session, method, player, frames)?;
     observe(0, session)?;
 
     let mut lap = Lap::default();
     for frame in 1..=frames {
-        let shot = Shot { number: warm_up + frame, ..player.advance(session, frame)? };
+        let shot = player.advance(session, frame).with_context(|| format!("frame {frame}"))?;
+        let shot = Shot { number: warm_up_frames(method, frames) + frame, ..shot };
         // The camera pass leaves a GPU's caches as a real frame would. A software driver only waits for it.
         let look = Look {
             always_redraws: !session.gpu.is_software(),
@@ -116,7 +148,6 @@ fn lap(
         lap.gpu_bytes = lap.gpu_bytes.max(session.shadow_bytes(&*shadows));
         observe(frame, session)?;
     }
-    player.rewind(session)?;
     Ok(lap)
 }
 

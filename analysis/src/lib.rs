@@ -4,6 +4,7 @@ pub mod baked_file;
 pub mod bench;
 mod camera;
 pub mod compare;
+pub mod image_file;
 pub mod lights;
 pub mod methods;
 pub mod metrics;
@@ -11,6 +12,7 @@ pub mod motion;
 pub mod path;
 pub mod record;
 pub mod reference;
+pub mod runs;
 mod session;
 pub mod settings;
 

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use crate::{
     Session,
+    motion::Motion,
     settings::{CameraSettings, Settings},
 };
 
@@ -24,8 +25,8 @@ pub struct Provenance {
 }
 
 impl Provenance {
-    /// Describes a session as it stands.
-    pub fn of(session: &Session) -> Result<Self> {
+    /// Describes a session as it stands, before it runs through `motions`.
+    pub fn of(session: &Session, motions: &[Motion]) -> Result<Self> {
         let (adapter, setup) = (session.gpu.device.adapter_info(), &session.setup);
         let shot = setup.shot()?;
         let mut settings = setup.settings.clone();
@@ -34,8 +35,12 @@ impl Provenance {
         let found = setup.camera_settings(&shot.camera, target);
         let fov = found.fov.and(settings.camera.fov.or(found.fov));
         settings.camera = CameraSettings { fov, ..found };
-        settings.sun.direction =
-            settings.sun.direction.or(shot.sun.map(|sun| sun.direction().into()));
+        // A direction in the settings would hold an animated sun still when the run is repeated.
+        let animates = |motion: &Motion| matches!(motion, Motion::Movers | Motion::Path);
+        if setup.scene.animations.is_empty() || !motions.iter().any(animates) {
+            settings.sun.direction =
+                settings.sun.direction.or(shot.sun.map(|sun| sun.direction().into()));
+        }
         let lamps = &session.lights(shot)[usize::from(shot.sun.is_some())..];
         settings.vsm.pool_pages = Some(settings.vsm.pool_pages_for(
             &session.gpu,

@@ -2,14 +2,18 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser, Subcommand};
 use vsm_analysis::{
+    bench::MOST_FRAMES,
     methods::Method,
     motion::Motion,
     settings::{Layers, Settings},
 };
 use vsm_render::Show;
+use walkdir::WalkDir;
+
+use crate::{console, output::Inputs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,18 +39,22 @@ pub struct Cli {
 }
 
 impl Cli {
-    /// Like every other error, a mistake on the command line gets one line.
-    pub fn parse_or_exit() -> Self {
-        Self::try_parse().unwrap_or_else(|error| {
-            if !error.use_stderr() {
-                error.exit();
-            }
-            let text = error.to_string();
-            let cause =
-                text.split("\n\nUsage").next().and_then(|text| text.split("\n\nFor more").next());
-            crate::report("error", cause.unwrap_or_default().trim_start_matches("error: "));
-            std::process::exit(error.exit_code())
-        })
+    /// None if only the help or the version was asked for. Like every other error, a mistake on
+    /// the command line gets one line.
+    pub fn parse_or_exit() -> Option<Self> {
+        let error = match Self::try_parse() {
+            Ok(cli) => return Some(cli),
+            Err(error) => error,
+        };
+        if !error.use_stderr() {
+            console::print_with(|| error.print());
+            return None;
+        }
+        let text = error.to_string();
+        let cause =
+            text.split("\n\nUsage").next().and_then(|text| text.split("\n\nFor more").next());
+        console::report("error", cause.unwrap_or_default().trim_start_matches("error: "));
+        std::process::exit(error.exit_code())
     }
 }
 
@@ -104,10 +112,10 @@ pub struct ViewArgs {
 pub struct RenderArgs {
     /// A .gltf, .glb or .obj file, or a built-in scene: avenue, fair, lamps, forest, city
     pub scene: PathBuf,
-    /// The picture [default, if no output is named: the scene's name]
+    /// The picture, as .png, .jpg or .exr [default, if no output is named: a free name after the scene's]
     #[arg(short, long, value_name = "IMAGE.png")]
     pub output: Option<PathBuf>,
-    /// The light's visibility, as a 16-bit grey PNG
+    /// The light's visibility, as .png (16-bit grey), .jpg or .exr
     #[arg(long, value_name = "MASK.png")]
     pub mask: Option<PathBuf>,
     /// The last frame's counters
@@ -266,6 +274,37 @@ impl Common {
         Ok(layers)
     }
 
+    /// The files that these flags name.
+    pub fn inputs(&self) -> Inputs {
+        let mut inputs = Inputs::default();
+        inputs.add(&self.config);
+        let shaders =
+            self.shaders.iter().flat_map(WalkDir::new).flatten().map(|entry| entry.into_path());
+        inputs.add(
+            shaders.filter(|path| path.extension().is_some_and(|extension| extension == "wesl")),
+        );
+        inputs
+    }
+
+    /// For a run that only follows the path. Fails if that would override the command line, whose
+    /// values would then be recorded although they were not used.
+    pub fn check_against_path(&self, settings: &Settings) -> Result<()> {
+        let (given, keys) = (self.overrides()?, &settings.path);
+        for (name, is_in_path) in [
+            ("camera.eye", true),
+            ("camera.target", true),
+            ("camera.fov", keys.iter().all(|key| key.fov.is_some())),
+            ("sun.direction", keys.iter().all(|key| key.sun.is_some())),
+            ("time", keys.iter().all(|key| key.time.is_some())),
+        ] {
+            ensure!(
+                keys.is_empty() || !is_in_path || !given.has(name),
+                "the path sets `{name}` in every frame: leave out its flag, or choose another motion"
+            );
+        }
+        Ok(())
+    }
+
     pub fn settings(&self, method: Option<Method>) -> Result<Settings> {
         let mut base = self.base()?;
         // The flag wins over a file's orthographic view.
@@ -295,5 +334,6 @@ fn vector(text: &str) -> Result<[f64; 3]> {
 }
 
 fn frame_count(text: &str) -> Result<u64> {
-    text.parse().ok().filter(|&count| count > 0).context("expected a whole number from 1 up")
+    let count = text.parse().ok().filter(|count| (1..=MOST_FRAMES).contains(count));
+    count.with_context(|| format!("expected a whole number from 1 to {MOST_FRAMES}"))
 }

@@ -4,6 +4,9 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use anyhow::{Error, Result};
 use vsm::Gpu;
+use vsm_analysis::runs;
+
+use crate::console;
 
 /// Opens the fastest adapter, with no window.
 pub fn headless(shaders: Option<&Path>) -> Result<Gpu> {
@@ -23,20 +26,26 @@ pub fn with_sources(gpu: &Gpu, sources: BTreeMap<String, String>) -> Gpu {
 
 /// A lost device or a failed allocation cannot be drawn around. Left alone, wgpu would panic.
 pub fn exiting_on_failure(gpu: Gpu) -> Gpu {
-    fn fail(message: &str) {
-        crate::report("error", message);
-        std::process::exit(1);
-    }
-    gpu.device.on_uncaptured_error(Arc::new(|error| match error {
-        wgpu::Error::OutOfMemory { .. } => {
-            fail("the graphics device is out of memory: try a smaller image or pool")
-        }
-        other => fail(&format!("the graphics device failed: {other}")),
-    }));
-    gpu.device.set_device_lost_callback(|reason, message| {
+    gpu.device
+        .on_uncaptured_error(Arc::new(|error| fail(&runs::device_failure(&error).to_string())));
+    on_loss(&gpu, fail);
+    gpu
+}
+
+/// From here on, losing the device fails the runs that are left, and keeps those that are done.
+pub fn outlive_loss(gpu: &Gpu) {
+    on_loss(gpu, |message| console::report("error", message));
+}
+
+fn on_loss(gpu: &Gpu, react: fn(&str)) {
+    gpu.device.set_device_lost_callback(move |reason, message| {
         if reason != wgpu::DeviceLostReason::Destroyed {
-            fail(&format!("the graphics device was lost: {message}"));
+            react(&format!("the graphics device was lost: {message}"));
         }
     });
-    gpu
+}
+
+fn fail(message: &str) {
+    console::report("error", message);
+    std::process::exit(1);
 }

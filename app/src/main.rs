@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod console;
 mod device;
 mod gui;
 mod output;
@@ -9,7 +10,7 @@ mod profiling;
 mod start;
 mod viewer;
 
-use std::{io::Write, process::ExitCode};
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::CommandFactory;
@@ -22,18 +23,10 @@ fn main() -> ExitCode {
         // SAFETY: no other thread exists yet.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
-    match run(Cli::parse_or_exit()) {
+    match Cli::parse_or_exit().map_or(Ok(()), run).and_then(|()| console::finish()) {
         Ok(()) => ExitCode::SUCCESS,
-        // A reader that has seen enough, such as `head`, is no failure.
-        Err(error)
-            if error
-                .downcast_ref::<std::io::Error>()
-                .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
         Err(error) => {
-            report("error", &format!("{error:#}"));
+            console::report("error", &format!("{error:#}"));
             ExitCode::FAILURE
         }
     }
@@ -50,18 +43,8 @@ fn run(cli: Cli) -> Result<()> {
             // Into memory first, since the generator panics if it cannot write.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "vsm", &mut script);
-            Ok(std::io::stdout().write_all(&script)?)
+            console::print(String::from_utf8(script)?.trim_end());
+            Ok(())
         }
     }
-}
-
-/// Puts a message on one line, whatever text from a file it holds.
-fn one_line(message: &str) -> String {
-    let parts: Vec<_> =
-        message.split(char::is_control).map(str::trim).filter(|part| !part.is_empty()).collect();
-    parts.join(" ")
-}
-
-fn report(kind: &str, message: &str) {
-    eprintln!("{kind}: {}", one_line(message));
 }

@@ -4,6 +4,8 @@ use std::{thread, time::Duration};
 
 use tracy_client::Client;
 
+use crate::console;
+
 /// The release of Tracy whose protocol the client speaks. It follows the pins in `Cargo.toml`.
 pub const TRACY_VERSION: &str = "0.15.0";
 
@@ -15,7 +17,7 @@ impl Tracy {
     pub fn start(wanted: bool) -> Option<Self> {
         wanted.then(|| {
             Client::start();
-            eprintln!("listening on localhost for a Tracy {TRACY_VERSION} profiler");
+            console::note(&format!("listening on localhost for a Tracy {TRACY_VERSION} profiler"));
             Self(())
         })
     }
@@ -23,7 +25,7 @@ impl Tracy {
     /// Also waits for the profiler, since a command may end before it could connect.
     pub fn start_and_wait(wanted: bool) -> Option<Self> {
         let tracy = Self::start(wanted)?;
-        eprintln!("waiting for it to connect");
+        console::note("waiting for it to connect");
         while !Client::is_connected() {
             thread::sleep(Duration::from_millis(20));
         }

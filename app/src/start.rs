@@ -5,8 +5,9 @@ use std::{path::Path, thread};
 use anyhow::{Result, anyhow};
 use indicatif::{ProgressBar, ProgressStyle};
 use vsm_analysis::{Session, Setup, settings::Settings};
+use vsm_scenes::Scene;
 
-use crate::device;
+use crate::{console, device};
 
 /// Smaller scenes are prepared before a bar could be read.
 const TRIANGLES_FOR_A_BAR: usize = 500_000;
@@ -15,10 +16,15 @@ const STEPS: u64 = 1000;
 /// Opens a scene, and prints its warnings.
 pub fn open(scene: &Path, settings: Settings) -> Result<Setup> {
     let loaded = vsm_scenes::open_with(scene, settings.city)?;
-    for warning in &loaded.warnings {
-        crate::report("warning", &format!("{}: {warning}", scene.display()));
-    }
+    warn(scene, &loaded);
     Setup::new(loaded, settings)
+}
+
+/// Prints what was wrong with a scene's file.
+pub fn warn(source: &Path, scene: &Scene) {
+    for warning in &scene.warnings {
+        console::report("warning", &format!("{}: {warning}", source.display()));
+    }
 }
 
 /// Reads the scene while the device opens, and shows how preparing its meshes goes.

@@ -61,7 +61,10 @@ impl ContactSettings {
             .iter()
             .chain(&self.thickness)
             .all(|length| *length > 0.0 && length.is_finite());
-        Error::require(are_lengths, "contact.length and contact.thickness must be above 0")?;
+        Error::require(
+            are_lengths,
+            "contact.length and contact.thickness must be finite and above 0",
+        )?;
         Error::require((1..=1024).contains(&self.steps), "contact.steps must be from 1 to 1024")
     }
 }

@@ -84,12 +84,17 @@ impl Plan for VirtualPages {
             let least = (fixed + per_page * u64::from(LEAST_PAGES + fallbacks)) / (LIST_SHARE - 1)
                 * LIST_SHARE;
             Error::check_limit(
-                "bytes that the least shadow map needs, against vsm.memory_budget",
+                "raise vsm.memory_budget to the bytes that the least shadow map needs",
                 least + LIST_SHARE,
                 budget,
             )?;
             pages = u64::from(pages).min((budget - budget / LIST_SHARE - fixed) / per_page) as u32;
         }
+        Error::check_limit(
+            "lower vsm.pool_pages to the physical pages that the device holds",
+            (pages - fallbacks).into(),
+            PoolLayout::max_pages(gpu, settings.page_size).saturating_sub(fallbacks).into(),
+        )?;
         Ok(Room {
             pool: PoolLayout::new(gpu, settings.page_size, pages)?,
             views,

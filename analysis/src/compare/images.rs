@@ -1,18 +1,15 @@
 //! The report's pictures.
 
-use std::{io::Cursor, ops::Deref};
-
 use anyhow::Result;
 use glam::{U8Vec3, UVec2, Vec3};
 use image::{
-    EncodableLayout, GrayImage, ImageBuffer, ImageFormat, PixelWithColorType, RgbImage,
+    GrayImage, RgbImage,
     buffer::ConvertBuffer,
-    codecs::jpeg::JpegEncoder,
     imageops::{self, FilterType},
 };
 use vsm_render::{FALSE_SHADOW_COLOR, LEAK_COLOR};
 
-use crate::{Mask, metrics::Difference};
+use crate::{Mask, image_file::Format, metrics::Difference};
 
 const CROPS: usize = 3;
 /// A crop's side in pixels, and how much it is enlarged.
@@ -43,7 +40,10 @@ impl Pictures {
         let errors: Vec<_> = worst.iter().map(|pixel| pixel.map(|(_, error)| error)).collect();
         let error_map = error_map(&worst, mask.dimensions().into());
         let crop = |corner: UVec2| {
-            Ok((corner, png(&side_by_side([picture, reference, &error_map], corner))?))
+            Ok((
+                corner,
+                Format::Png.encode(side_by_side([picture, reference, &error_map], corner))?,
+            ))
         };
         let grey: GrayImage = mask.convert();
         Ok(Self {
@@ -51,38 +51,23 @@ impl Pictures {
                 .into_iter()
                 .map(crop)
                 .collect::<Result<_>>()?,
-            picture: png(picture)?,
-            mask: png(&grey)?,
-            preview: jpeg(picture)?,
-            error_map: png(&error_map)?,
+            picture: Format::Png.picture(picture)?,
+            mask: Format::Png.encode(grey)?,
+            preview: Format::Jpeg.picture(picture)?,
+            error_map: Format::Png.picture(&error_map)?,
         })
     }
 
-    /// Each file's content, with what its name ends in.
-    pub fn pngs(&self) -> impl Iterator<Item = (String, &[u8])> {
-        let whole = [("", &self.picture), (".mask", &self.mask), (".error", &self.error_map)]
-            .map(|(suffix, png)| (suffix.to_owned(), &png[..]));
-        whole.into_iter().chain(
-            (1..).zip(&self.crops).map(|(number, (_, png))| (format!(".crop{number}"), &png[..])),
-        )
+    /// How the name of each of [`Self::pngs`] ends.
+    pub fn endings() -> impl Iterator<Item = String> {
+        let whole = [".png", ".mask.png", ".error.png"].map(String::from);
+        whole.into_iter().chain((1..=CROPS).map(|number| format!(".crop{number}.png")))
     }
-}
 
-pub(super) fn png<P: PixelWithColorType, C: Deref<Target = [P::Subpixel]>>(
-    image: &ImageBuffer<P, C>,
-) -> Result<Vec<u8>>
-where
-    [P::Subpixel]: EncodableLayout,
-{
-    let mut bytes = Cursor::new(Vec::new());
-    image.write_to(&mut bytes, ImageFormat::Png)?;
-    Ok(bytes.into_inner())
-}
-
-pub(super) fn jpeg(image: &RgbImage) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    image.write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, 92))?;
-    Ok(bytes)
+    pub fn pngs(&self) -> impl Iterator<Item = &Vec<u8>> {
+        let whole = [&self.picture, &self.mask, &self.error_map];
+        whole.into_iter().chain(self.crops.iter().map(|(_, png)| png))
+    }
 }
 
 /// The mean of NVIDIA's FLIP, for a monitor at the usual distance.

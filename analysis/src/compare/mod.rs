@@ -1,25 +1,32 @@
 //! Holding methods against ray tracing: an experiment, its measurements, and the report of them.
 
+mod case;
+mod check;
 mod experiment;
 mod images;
+mod layout;
 mod measure;
 mod page;
 mod plots;
 mod reprojection;
 mod table;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use image::{GrayImage, RgbImage};
 use serde::Serialize;
 
 pub use self::{
-    experiment::{Case, Experiment, MethodSpec},
+    case::Case,
+    check::SceneCache,
+    experiment::{Experiment, MethodSpec},
+    layout::{PAGE, files_of_unlisted_report, possible_files},
     measure::{Progress, measure},
 };
 use crate::{
-    methods::Method, metrics::Score, motion::Motion, record::Provenance, settings::Layers,
+    image_file::Format, methods::Method, metrics::Score, motion::Motion, record::Provenance,
+    runs::Row, settings::Layers,
 };
 
 /// All that an experiment found.
@@ -35,7 +42,7 @@ pub struct Report {
     /// Each view.
     pub views: Vec<ViewReport>,
     /// Each method on each view.
-    pub results: Vec<Outcome>,
+    pub results: Vec<Row<Outcome, Failure>>,
 }
 
 /// One view of one scene.
@@ -43,6 +50,8 @@ pub struct Report {
 pub struct ViewReport {
     /// Its name in the report.
     pub label: String,
+    /// Its scene's file, or built-in name.
+    pub scene_file: String,
     /// Its scene and its settings.
     #[serde(flatten)]
     pub provenance: Provenance,
@@ -61,9 +70,13 @@ pub struct ViewReport {
     /// The reference's own RMSE, from two traces with different samples.
     pub reference_noise: f64,
     #[serde(skip)]
+    has_sun: bool,
+    #[serde(skip)]
     picture: RgbImage,
     #[serde(skip)]
     mask: GrayImage,
+    #[serde(skip)]
+    folder: String,
 }
 
 /// A point of a sweep.
@@ -77,6 +90,39 @@ pub struct SweepPoint {
     pub view: String,
     /// See `view`.
     pub series: String,
+    /// Numbers the pairs of a view and a setting.
+    #[serde(skip)]
+    plot: usize,
+}
+
+impl SweepPoint {
+    /// The value as a label shows it. TOML would write all the 309 digits of 1e308.
+    fn value_text(&self) -> String {
+        self.value.as_float().map_or_else(|| self.value.to_string(), |number| format!("{number:?}"))
+    }
+
+    fn assignment(&self) -> String {
+        format!("{}={}", self.key, self.value_text())
+    }
+}
+
+/// A method that could not be measured on a view.
+#[derive(Serialize)]
+pub struct Failure {
+    /// The view's label.
+    pub view: String,
+    /// Its own name in the report.
+    pub label: String,
+    /// None for a mask from another renderer.
+    pub method: Option<Method>,
+    /// Why.
+    pub error: String,
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}, {}: {}", self.view, self.label, self.error)
+    }
 }
 
 /// The error in one frame of the motion.
@@ -130,51 +176,55 @@ pub struct Outcome {
     pub frames_with_overflow: usize,
     #[serde(skip)]
     pictures: images::Pictures,
+    #[serde(skip)]
+    file_stem: String,
 }
 
 impl Report {
+    fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
+        self.results.iter().filter_map(Row::done)
+    }
+
+    fn failures(&self) -> impl Iterator<Item = &Failure> {
+        self.results.iter().filter_map(Row::failure)
+    }
+
     fn results_of<'a>(&'a self, view: &'a ViewReport) -> impl Iterator<Item = &'a Outcome> {
-        self.results.iter().filter(|outcome| outcome.view == view.label)
+        self.outcomes().filter(|outcome| outcome.view == view.label)
     }
 
     /// The content of each file, by its path within the report's folder.
     pub fn files(&self) -> Result<Vec<(PathBuf, Vec<u8>)>> {
         let mut files = vec![
-            ("report.html".into(), page::html(self)?.into_bytes()),
-            ("results.json".into(), serde_json::to_vec_pretty(self)?),
-            ("results.csv".into(), table::csv(self)?),
-            ("results.md".into(), table::markdown(self).into_bytes()),
-            ("error_over_time.csv".into(), table::csv_over_time(self)?),
+            (PAGE.into(), page::html(self)?.into_bytes()),
+            (layout::JSON.into(), serde_json::to_vec_pretty(self)?),
+            (layout::CSV.into(), table::csv(self)?),
+            (layout::MARKDOWN.into(), table::markdown(self).into_bytes()),
+            (layout::CSV_OVER_TIME.into(), table::csv_over_time(self)?),
         ];
-        for (index, plot) in plots::of_sweeps(self)?.into_iter().enumerate() {
-            files.push((
-                format!("{}.svg", file_name(index, &plot.name)).into(),
-                plot.svg.into_bytes(),
-            ));
+        for plot in plots::of_sweeps(self)? {
+            files.push((plot.file.into(), plot.svg.into_bytes()));
         }
-        for (index, view) in self.views.iter().enumerate() {
-            let folder = PathBuf::from(file_name(index, &view.label));
-            files.push((folder.join("reference.png"), images::png(&view.picture)?));
-            files.push((folder.join("reference.mask.png"), images::png(&view.mask)?));
+        for view in &self.views {
+            let folder = Path::new(&view.folder);
+            files.push((
+                folder.join(layout::REFERENCE_PICTURE),
+                Format::Png.picture(&view.picture)?,
+            ));
+            files.push((
+                folder.join(layout::REFERENCE_MASK),
+                Format::Png.encode(view.mask.clone())?,
+            ));
             for plot in plots::of_view(self, view)? {
-                files.push((folder.join(format!("{}.svg", plot.name)), plot.svg.into_bytes()));
+                files.push((folder.join(plot.file), plot.svg.into_bytes()));
             }
-            for (index, outcome) in self.results_of(view).enumerate() {
-                let name = file_name(index, &outcome.label);
-                files.extend(outcome.pictures.pngs().map(|(suffix, png)| {
-                    (folder.join(format!("{name}{suffix}.png")), png.to_vec())
+            for Outcome { pictures, file_stem, .. } in self.results_of(view) {
+                let named = images::Pictures::endings().zip(pictures.pngs());
+                files.extend(named.map(|(ending, png)| {
+                    (folder.join(format!("{file_stem}{ending}")), png.clone())
                 }));
             }
         }
         Ok(files)
     }
-}
-
-/// A name that is safe on any system whatever the label holds, and distinct by its number.
-fn file_name(index: usize, label: &str) -> String {
-    let words: Vec<_> = label
-        .split(|letter: char| !letter.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect();
-    format!("{:02}-{:.60}", index + 1, words.join("-"))
 }

@@ -6,11 +6,11 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use vsm_render::Show;
 
 use super::{
-    Outcome, Report, ViewReport, images,
+    Outcome, Report, ViewReport,
     plots::{self, Plot},
     table::{self, COLUMNS},
 };
-use crate::bench::TEMPORAL_WARM_UP;
+use crate::{bench::TEMPORAL_WARM_UP, image_file::Format};
 
 fn data_url(kind: &str, bytes: &[u8]) -> String {
     format!("data:image/{kind};base64,{}", BASE64_STANDARD.encode(bytes))
@@ -32,6 +32,10 @@ pub(super) fn html(report: &Report) -> Result<String> {
                 h1 { (report.title) }
                 p { "Measured with vsm " (provenance.version) " on " (provenance.adapter) " (" (provenance.driver) "). To repeat it:" }
                 pre { (report.command) }
+                @if report.failures().next().is_some() {
+                    h2 { "Failed" }
+                    ul { @for failure in report.failures() { li { (failure) } } }
+                }
                 @if report.views.len() > 1 {
                     nav { @for (index, view) in report.views.iter().enumerate() { a href={ "#view" (index) } { (view.label) } } }
                 }
@@ -49,7 +53,7 @@ pub(super) fn html(report: &Report) -> Result<String> {
 }
 
 fn figures(plots: &[Plot]) -> Markup {
-    html! { div.pair { @for plot in plots { img alt=(plot.name) src=(data_url("svg+xml", plot.svg.as_bytes())); } } }
+    html! { div.pair { @for plot in plots { img alt=(plot.file) src=(data_url("svg+xml", plot.svg.as_bytes())); } } }
 }
 
 fn section(report: &Report, view: &ViewReport, index: usize) -> Result<Markup> {
@@ -74,7 +78,7 @@ fn section(report: &Report, view: &ViewReport, index: usize) -> Result<Markup> {
             (figures(&plots::of_view(report, view)?))
             details {
                 summary { "The reference, and the view's settings" }
-                img.reference alt="The ray-traced reference" src=(data_url("jpeg", &images::jpeg(&view.picture)?));
+                img.reference alt="The ray-traced reference" src=(data_url("jpeg", &Format::Jpeg.picture(&view.picture)?));
                 pre { (view.provenance.settings.to_toml()?) }
             }
             @for (number, outcome) in report.results_of(view).enumerate() {

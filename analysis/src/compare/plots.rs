@@ -1,11 +1,18 @@
 //! The report's plots, as SVG.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use anyhow::Result;
 use plotters::prelude::*;
 
-use super::{Outcome, Report, SweepPoint, ViewReport, table::Column};
+use super::{
+    Outcome, Report, SweepPoint, ViewReport,
+    layout::file_stem,
+    table::{RMSE, TIME, WRONG},
+};
+
+pub(super) const AGAINST_TIME: &str = "error-against-time.svg";
+pub(super) const OVER_FRAMES: &str = "error-over-frames.svg";
 
 const SIZE: (u32, u32) = (760, 400);
 /// The width kept for the legend, beside the plot so that it hides no point.
@@ -21,7 +28,7 @@ const COLORS: [RGBColor; 7] = [
 ];
 
 pub(super) struct Plot {
-    pub name: String,
+    pub file: String,
     pub svg: String,
 }
 
@@ -42,44 +49,62 @@ impl Curves {
 /// An axis, which is logarithmic if its values span more than a factor of ten.
 struct Axis<'a> {
     title: &'a str,
-    /// The least value that a logarithmic axis tells from zero.
-    floor: Option<f64>,
+    scale: Scale,
     range: Range<f64>,
+}
+
+#[derive(Clone, Copy)]
+enum Scale {
+    /// Values are drawn in units of this power of ten, since the search for ticks does not end on a
+    /// range that overflows or vanishes.
+    Linear { unit: f64 },
+    /// `floor` is the least value that is told from zero.
+    Logarithmic { floor: f64 },
+}
+
+impl Scale {
+    fn place(self, value: f64) -> f64 {
+        match self {
+            Self::Linear { unit } => value / unit,
+            Self::Logarithmic { floor } => value.max(floor).log10(),
+        }
+    }
+
+    fn label(self, place: f64) -> String {
+        let (value, digits) = match self {
+            Self::Linear { unit } => (place * unit, 3),
+            Self::Logarithmic { .. } => (10_f64.powf(place), 1),
+        };
+        let value = format!("{value:.digits$e}").parse().unwrap_or(value);
+        let is_short = value == 0.0 || (1e-5..1e7).contains(&value.abs());
+        if is_short { value.to_string() } else { format!("{value:e}") }
+    }
 }
 
 impl<'a> Axis<'a> {
     fn new(title: &'a str, values: Vec<f64>, may_be_logarithmic: bool) -> Self {
-        let greatest = values.iter().copied().fold(f64::MIN, f64::max);
-        let least_positive =
-            values.iter().copied().filter(|&value| value > 0.0).fold(f64::MAX, f64::min);
-        let floor = (may_be_logarithmic && greatest > 10.0 * least_positive)
-            .then_some(least_positive / 3.0);
-        let mut axis = Self { title, floor, range: 0.0..0.0 };
-        let least = values
+        let largest = values.iter().map(|value| value.abs()).fold(0.0, f64::max);
+        let least_positive = values
             .iter()
-            .map(|&value| axis.place(value))
-            .fold(if floor.is_some() { f64::MAX } else { 0.0 }, f64::min);
-        let margin = Some(0.05 * (axis.place(greatest) - least))
-            .filter(|&margin| margin > 0.0)
-            .unwrap_or(1.0);
-        axis.range = if least == 0.0 && floor.is_none() { 0.0 } else { least - margin }
-            ..axis.place(greatest) + margin;
-        axis
-    }
-
-    fn place(&self, value: f64) -> f64 {
-        self.floor.map_or(value, |floor| value.max(floor).log10())
-    }
-
-    fn label(&self, place: f64) -> String {
-        let value = if self.floor.is_some() { 10_f64.powf(place) } else { place };
-        let digits = if self.floor.is_some() { 1 } else { 3 };
-        format!("{value:.digits$e}").parse::<f64>().unwrap_or(value).to_string()
+            .copied()
+            .filter(|value| value.is_normal() && *value > 0.0)
+            .fold(f64::MAX, f64::min);
+        let (scale, origin) = if may_be_logarithmic && largest > 10.0 * least_positive {
+            (Scale::Logarithmic { floor: least_positive / 3.0 }, None)
+        } else {
+            let unit = if largest.is_normal() { 10_f64.powf(largest.log10().floor()) } else { 1.0 };
+            (Scale::Linear { unit }, Some(0.0))
+        };
+        let places = || values.iter().map(|&value| scale.place(value)).chain(origin);
+        let (least, most) = (places().fold(f64::MAX, f64::min), places().fold(f64::MIN, f64::max));
+        let margin = 0.05 * (most - least).max(1.0);
+        let start = if origin == Some(least) { least } else { least - margin };
+        Self { title, scale, range: start..most + margin }
     }
 }
 
 fn plot(
-    name: &str,
+    file: &str,
     title: &str,
     [x_title, y_title]: [&str; 2],
     x_is_cost: bool,
@@ -115,8 +140,8 @@ fn plot(
             .y_desc(y.title)
             .x_labels(7)
             .y_labels(7)
-            .x_label_formatter(&|&place| x.label(place))
-            .y_label_formatter(&|&place| y.label(place))
+            .x_label_formatter(&|&place| x.scale.label(place))
+            .y_label_formatter(&|&place| y.scale.label(place))
             .draw()?;
         for (index, (label, points)) in curves.0.iter().enumerate() {
             let color = COLORS[index % COLORS.len()];
@@ -125,7 +150,8 @@ fn plot(
                 filled: (index / COLORS.len()).is_multiple_of(2),
                 ..color.stroke_width(2)
             };
-            let placed = || points.iter().map(|point| (x.place(point.0), y.place(point.1)));
+            let placed =
+                || points.iter().map(|point| (x.scale.place(point.0), y.scale.place(point.1)));
             chart.draw_series(LineSeries::new(placed(), color.stroke_width(2)))?;
             chart.draw_series(placed().map(|point| Circle::new(point, 4, marker)))?;
             let top = 44 + 20 * index as i32;
@@ -138,7 +164,7 @@ fn plot(
         }
         whole.present()?;
     }
-    Ok(Some(Plot { name: name.to_owned(), svg }))
+    Ok(Some(Plot { file: file.to_owned(), svg }))
 }
 
 /// Error against time, and error over the frames of the motion.
@@ -158,14 +184,14 @@ pub(super) fn of_view(report: &Report, view: &ViewReport) -> Result<Vec<Plot>> {
     }
     let plots = [
         plot(
-            "error-against-time",
+            AGAINST_TIME,
             "Error against time",
             ["Mean shadow time, ms", error.heading],
             true,
             trade,
         )?,
         plot(
-            "error-over-frames",
+            OVER_FRAMES,
             &format!("Error during the motion {}", view.motion),
             ["Frame", error.heading],
             false,
@@ -175,44 +201,71 @@ pub(super) fn of_view(report: &Report, view: &ViewReport) -> Result<Vec<Plot>> {
     Ok(plots.into_iter().flatten().collect())
 }
 
+/// A sweep has two plots: first that of its error, and then that of its time.
+fn sweep_file(point: &SweepPoint, order: usize, heading: &str) -> String {
+    let label = format!("sweep {} {} {heading}", point.view, point.key);
+    file_stem(2 * point.plot + order, &label) + ".svg"
+}
+
+pub(super) fn possible_sweep_files(point: &SweepPoint) -> [String; 3] {
+    [(0, WRONG), (0, RMSE), (1, TIME)]
+        .map(|(order, column)| sweep_file(point, order, column.heading))
+}
+
 /// For each view and each setting that is swept through numbers, its error and its time.
 pub(super) fn of_sweeps(report: &Report) -> Result<Vec<Plot>> {
-    let points: Vec<(&SweepPoint, &Outcome)> = report
-        .results
-        .iter()
-        .filter_map(|outcome| Some((outcome.sweep.as_ref()?, outcome)))
-        .collect();
+    let mut sweeps = BTreeMap::<usize, Vec<(&SweepPoint, &Outcome, &ViewReport)>>::new();
+    for view in &report.views {
+        for outcome in report.results_of(view) {
+            if let Some(point) = &outcome.sweep {
+                sweeps.entry(point.plot).or_default().push((point, outcome, view));
+            }
+        }
+    }
     let mut plots = Vec::new();
-    for (index, &(first, outcome)) in points.iter().enumerate() {
-        let is_same = |(point, _): &&(&SweepPoint, &Outcome)| {
-            (&point.view, &point.key) == (&first.view, &first.key)
-        };
-        let Some(view) = report
-            .views
-            .iter()
-            .find(|view| view.label == outcome.view)
-            .filter(|_| !points[..index].iter().any(|point| is_same(&point)))
-        else {
-            continue;
-        };
-        for Column { heading, value, .. } in [view.error(), super::table::TIME] {
+    for points in sweeps.values() {
+        let (first, _, view) = points[0];
+        for (order, column) in [view.error(), TIME].into_iter().enumerate() {
             let mut curves = Curves::default();
-            for (point, outcome) in points.iter().filter(is_same) {
+            for (point, outcome, _) in points {
                 curves.add(
                     &point.series,
                     point.value.as_float().or(point.value.as_integer().map(|value| value as f64)),
-                    value(outcome),
+                    (column.value)(outcome),
                 );
             }
-            let title = first.view.replace(char::is_control, " ");
             plots.extend(plot(
-                &format!("sweep {title} {} {heading}", first.key),
-                &title,
-                [&first.key, heading],
+                &sweep_file(first, order, column.heading),
+                &first.view.replace(char::is_control, " "),
+                [&first.key, column.heading],
                 false,
                 curves,
             )?);
         }
     }
     Ok(plots)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_finite_values_can_be_plotted() {
+        for values in [
+            [1.0, 1e308],
+            [f64::MIN, f64::MAX],
+            [0.0, 5e-324],
+            [1e-307, 1e-300],
+            [-1e17, -1e17],
+            [0.0; 2],
+        ] {
+            for is_cost in [false, true] {
+                let curves =
+                    Curves(vec![("line".into(), values.map(|value| (value, value)).into())]);
+                let svg = plot("", "", ["x", "y"], is_cost, curves).unwrap().unwrap().svg;
+                assert!(svg.len() < 20_000 && svg.matches("<circle").count() == 3, "{values:?}");
+            }
+        }
+    }
 }

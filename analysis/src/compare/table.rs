@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Outcome, Report, ViewReport};
-use crate::methods::Source;
+use crate::{methods::Source, runs::Row};
 
 pub(super) struct Column {
     /// Its name in the CSV.
@@ -24,14 +24,14 @@ const fn column(
     Column { key, heading, meaning, decimals, value }
 }
 
-const WRONG: Column = column(
+pub(super) const WRONG: Column = column(
     "wrong_percent",
     "Wrong %",
     2,
     "Scored pixels that are off by more than a half.",
     |outcome| Some(outcome.score.wrong_percent),
 );
-const RMSE: Column =
+pub(super) const RMSE: Column =
     column("rmse", "RMSE", 4, "Root mean square error of the visibility.", |outcome| {
         Some(outcome.score.rmse)
     });
@@ -119,7 +119,7 @@ impl ViewReport {
         };
         let [width, height] = settings.size;
         let lights = match (self.lights, self.scored_light) {
-            (1, _) if settings.sun.direction.is_some() => {
+            (1, _) if self.has_sun => {
                 format!("a sun of {}°", settings.sun.angle)
             }
             (count, Some(light)) => format!("light {light} of {count}"),
@@ -179,25 +179,29 @@ pub(super) fn csv(report: &Report) -> Result<Vec<u8>> {
     writer.write_record(
         ["view", "label", "method", "sweep_key", "sweep_value"]
             .into_iter()
-            .chain(COLUMNS.map(|column| column.key)),
+            .chain(COLUMNS.map(|column| column.key))
+            .chain(["error"]),
     )?;
-    for outcome in &report.results {
-        let (key, value) = outcome
-            .sweep
-            .as_ref()
-            .map(|point| (point.key.clone(), point.value.to_string()))
-            .unwrap_or_default();
+    for row in &report.results {
+        let (view, label, method) = match row {
+            Row::Done(outcome) => (&outcome.view, &outcome.label, outcome.method),
+            Row::Failed(failure) => (&failure.view, &failure.label, failure.method),
+        };
+        let sweep = row.done().and_then(|outcome| outcome.sweep.as_ref());
+        let (key, value) =
+            sweep.map(|point| (point.key.clone(), point.value_text())).unwrap_or_default();
         let names = [
-            as_text(&outcome.view),
-            as_text(&outcome.label),
-            outcome.method.map(String::from).unwrap_or_default(),
+            as_text(view),
+            as_text(label),
+            method.map(String::from).unwrap_or_default(),
             key,
             value,
         ];
         let figures = COLUMNS.map(|column| {
-            (column.value)(outcome).map(|value| value.to_string()).unwrap_or_default()
+            row.done().and_then(column.value).map(|value| value.to_string()).unwrap_or_default()
         });
-        writer.write_record(names.iter().chain(&figures))?;
+        let error = row.failure().map(|failure| as_text(&failure.error)).unwrap_or_default();
+        writer.write_record(names.iter().chain(&figures).chain([&error]))?;
     }
     Ok(writer.into_inner()?)
 }
@@ -205,7 +209,7 @@ pub(super) fn csv(report: &Report) -> Result<Vec<u8>> {
 pub(super) fn csv_over_time(report: &Report) -> Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(["view", "label", "frame", WRONG.key, RMSE.key])?;
-    for outcome in &report.results {
+    for outcome in report.outcomes() {
         for moment in &outcome.error_over_time {
             writer.serialize((
                 as_text(&outcome.view),
@@ -254,5 +258,7 @@ pub(super) fn markdown(report: &Report) -> String {
         text.extend(remarks(report, view).iter().map(|remark| format!("- {}\n", escaped(remark))));
         text.push('\n');
     }
-    text
+    let failures: String =
+        report.failures().map(|failure| format!("- {}\n", escaped(&failure.to_string()))).collect();
+    if failures.is_empty() { text } else { text + "## Failed\n\n" + &failures }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use toml::{Table, Value};
 
 use super::{Settings, VERSION};
+use crate::methods::Method;
 
 /// Reads a TOML file. An error names the line, or the key.
 pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
@@ -110,6 +111,19 @@ impl Layers {
         }
         table.insert(name.to_owned(), Value::try_from(value)?);
         Ok(())
+    }
+
+    /// Whether a dotted key is set.
+    pub fn has(&self, key: &str) -> bool {
+        let mut names = key.split('.');
+        let first = names.next().and_then(|name| self.0.get(name));
+        first
+            .is_some_and(|first| names.try_fold(first, |section, name| section.get(name)).is_some())
+    }
+
+    /// The method, if one is set.
+    pub fn method(&self) -> Result<Option<Method>> {
+        self.has("method").then(|| Ok(self.clone().deserialize()?.method)).transpose()
     }
 
     /// Gives a dotted key its default again.

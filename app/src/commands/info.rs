@@ -1,11 +1,9 @@
 //! `vsm info`.
 
-use std::io::Write;
-
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::{args::InfoArgs, output, profiling::Tracy, start};
+use crate::{args::InfoArgs, console::print, profiling::Tracy, start};
 
 #[derive(Serialize)]
 struct Info<'a> {
@@ -46,19 +44,19 @@ pub fn run(args: &InfoArgs) -> Result<()> {
             .collect(),
     };
 
-    let mut out = std::io::stdout().lock();
     if args.json {
-        return Ok(out.write_all(&output::json(&info)?)?);
+        print(&serde_json::to_string_pretty(&info)?);
+        return Ok(());
     }
-    writeln!(out, "scene      {}", info.name)?;
-    writeln!(out, "triangles  {}", info.triangles)?;
-    writeln!(out, "instances  {} of {} meshes", info.instances, info.meshes)?;
-    writeln!(out, "lights     {}", info.lights)?;
+    print(&format!("scene      {}", info.name));
+    print(&format!("triangles  {}", info.triangles));
+    print(&format!("instances  {} of {} meshes", info.instances, info.meshes));
+    print(&format!("lights     {}", info.lights));
     if let Some(bounds) = bounds {
-        writeln!(out, "bounds     {} to {}", bounds.min.as_vec3(), bounds.max.as_vec3())?;
+        print(&format!("bounds     {} to {}", bounds.min.as_vec3(), bounds.max.as_vec3()));
     }
     for (index, animation) in info.animations.iter().enumerate() {
-        writeln!(out, "animation  {index} {:?}, {:.2} s", animation.name, animation.seconds)?;
+        print(&format!("animation  {index} {:?}, {:.2} s", animation.name, animation.seconds));
     }
     Ok(())
 }

@@ -1,20 +1,21 @@
 //! `vsm render`.
 
-use std::{io::Write, path::PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
-use image::{ImageBuffer, Luma, buffer::ConvertBuffer};
+use image::buffer::ConvertBuffer;
 use serde::Serialize;
 use vsm::{PageStats, ShadowMethod};
 use vsm_analysis::{
     FRAME_TIME, Session, baked_file,
+    image_file::Format,
     methods::{Method, Source},
-    motion::Player,
+    motion::{Motion, Player},
     record::Provenance,
 };
 use vsm_render::{Look, Shot, Show};
 
-use crate::{args::RenderArgs, gui, output, profiling::Tracy, start};
+use crate::{args::RenderArgs, console, gui, output, profiling::Tracy, start};
 
 #[derive(Serialize)]
 struct Stats {
@@ -22,43 +23,60 @@ struct Stats {
     traced_percent: f64,
     shadow_ms: Option<f64>,
     gpu_bytes: u64,
+    motion: Option<Motion>,
+    frames: u64,
     #[serde(flatten)]
     provenance: Provenance,
 }
 
 pub fn run(args: &RenderArgs) -> Result<()> {
     let settings = args.common.settings(args.method)?;
+    if args.motion == Some(Motion::Path) {
+        args.common.check_against_path(&settings)?;
+    }
+    let path_frames = args.motion.and_then(|motion| Some(motion.frames(&settings)? + 1));
+    let frames = args.frames.or(path_frames).unwrap_or(1);
     let named = [&args.output, &args.mask, &args.stats, &args.save_baked];
-    output::check(
-        named.into_iter().flatten(),
-        [Some(&args.scene), args.common.config.as_ref(), settings.baked.file.as_ref()]
-            .into_iter()
-            .flatten(),
-    )?;
+    let named: Vec<&Path> = named.into_iter().filter_map(Option::as_deref).collect();
+    let mut inputs = args.common.inputs();
+    inputs.add(&settings.baked.file);
+    output::check(&named, &inputs)?;
+    let format = |path: Option<&Path>| path.map_or(Ok(Format::Png), output::image_format);
+    let (picture_format, mask_format) =
+        (format(args.output.as_deref())?, format(args.mask.as_deref())?);
+    ensure!(
+        matches!(format(args.save_baked.as_deref()), Ok(Format::Png)),
+        "--save-baked writes a PNG, so its name must end in .png"
+    );
+
     let _tracy = Tracy::start_and_wait(args.common.tracy);
     let mut session = start::session(&args.scene, settings, args.common.shaders.as_deref())?;
-    let default_path = named
-        .iter()
-        .all(|path| path.is_none())
-        .then(|| PathBuf::from(format!("{}.png", session.setup.scene.name)));
-
-    let (provenance, mut method) = (Provenance::of(&session)?, session.method()?);
+    inputs.add(&session.setup.scene.files);
+    output::check(&named, &inputs)?;
+    let (provenance, mut method) =
+        (Provenance::of(&session, args.motion.as_slice())?, session.method()?);
     let baked = args
         .save_baked
         .as_deref()
         .map(|path| baked_file::bake(&mut session).map(|bytes| (path, bytes)))
         .transpose()?;
-    let shadow_ms = draw(args, &mut session, &mut *method)?;
+    let shadow_ms = draw(args, frames, &mut session, &mut *method)?;
 
-    let mut files = Vec::from_iter(baked);
-    if let Some(path) = args.output.as_ref().or(default_path.as_ref()) {
+    let mut picture = || {
         gui::add_legend(&mut session, args.show);
-        let picture: image::RgbImage = session.renderer.read_picture()?.convert();
-        files.push((path.as_path(), output::png(picture)?));
+        picture_format.picture(&session.renderer.read_picture()?.convert())
+    };
+    if named.is_empty() {
+        let stem = &provenance.scene;
+        let names = [format!("{stem}.png").into()].into_iter().chain(output::numbered(stem, "png"));
+        console::print(&output::write_new(names, &inputs, &picture()?)?.display().to_string());
+    }
+    let mut files = Vec::from_iter(baked);
+    if let Some(path) = &args.output {
+        files.push((path, picture()?));
     }
     if let Some(path) = &args.mask {
-        let mask: ImageBuffer<Luma<u16>, _> = session.renderer.read_mask()?.convert();
-        files.push((path, output::png(mask)?));
+        files.push((path, mask_format.mask(&session.renderer.read_mask()?)?));
     }
     if let Some(path) = &args.stats {
         let stats = Stats {
@@ -66,20 +84,19 @@ pub fn run(args: &RenderArgs) -> Result<()> {
             shadow_ms,
             gpu_bytes: session.shadow_bytes(&*method),
             traced_percent: method.stats().traced_percent,
+            motion: args.motion,
+            frames,
             provenance,
         };
         files.push((path, output::json(&stats)?));
     }
-    output::write_all(&files)?;
-    if let Some(path) = &default_path {
-        writeln!(std::io::stdout(), "{}", std::path::absolute(path)?.display())?;
-    }
-    Ok(())
+    output::write_all(&files)
 }
 
 /// Draws every frame, and returns the last one's shadow time.
 fn draw(
     args: &RenderArgs,
+    frames: u64,
     session: &mut Session,
     method: &mut dyn ShadowMethod,
 ) -> Result<Option<f64>> {
@@ -94,10 +111,6 @@ fn draw(
     }
     let mut reference = Method::from(Source::Reference).create(&session.gpu, &session.setup)?;
     let player = args.motion.map(|motion| Player::new(motion, session)).transpose()?;
-    let frames = args
-        .frames
-        .or(args.motion.and_then(|motion| Some(motion.frames(&settings)? + 1)))
-        .unwrap_or(1);
     let mut shadow_ms = None;
     for number in 0..frames {
         let shot = if let Some(player) = &player {

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use egui::{Key, KeyboardShortcut, Modifiers};
 use image::buffer::ConvertBuffer;
 use vsm_analysis::{
+    image_file::Format,
     methods::{SOURCES, Source},
     settings::{CameraSettings, Layers, Settings},
 };
@@ -175,8 +176,8 @@ impl Action {
             }
             Self::Screenshot => {
                 gui::add_legend(&mut bench.session, bench.show);
-                let picture: image::RgbImage = bench.session.renderer.read_picture()?.convert();
-                save(bench, "png", output::png(picture)?)?;
+                let picture = bench.session.renderer.read_picture()?.convert();
+                save(bench, "png", Format::Png.picture(&picture)?)?;
             }
             Self::Save => save(bench, "toml", bench.settings().to_toml()?.into_bytes())?,
             Self::Panel => bench.shows_panel ^= true,
@@ -189,9 +190,9 @@ impl Action {
 
 /// Saves into the working folder under a new name, so that nothing is ever replaced.
 fn save(bench: &mut Workbench, extension: &str, bytes: Vec<u8>) -> Result<()> {
-    let path =
-        std::path::absolute(output::unused_path(&bench.session.setup.scene.name, extension))?;
-    output::write_all(&[(&path, bytes)])?;
+    let (scene, mut inputs) = (&bench.session.setup.scene, output::Inputs::default());
+    inputs.add(&scene.files);
+    let path = output::write_new(output::numbered(&scene.name, extension), &inputs, &bytes)?;
     bench.notice = Some(Notice::Done(format!("Saved {}", path.display())));
     Ok(())
 }

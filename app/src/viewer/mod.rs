@@ -157,7 +157,8 @@ impl Viewer {
         self.viewport.texture(&mut self.canvas, &self.bench);
         self.canvas.paint(&context, output, &target);
         self.screen.present(frame);
-        let title = crate::one_line(&format!("vsm {}", self.bench.session.setup.scene.name));
+        let title =
+            crate::console::one_line(&format!("vsm {}", self.bench.session.setup.scene.name));
         if title != self.title {
             self.screen.window.set_title(&title);
             self.title = title;

@@ -26,7 +26,7 @@ impl Screen {
         // Before a window of any size is asked for.
         let limit = Gpu::adapter(&instance, None)?.limits().max_texture_dimension_2d;
         vsm::Error::check_limit(
-            "pixels along an image's side",
+            "pixels along a side of the image's `size`",
             size.max_element().into(),
             limit.into(),
         )?;

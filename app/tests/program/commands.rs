@@ -4,7 +4,7 @@ use std::{fs, process::Command};
 
 use serde_json::Value;
 
-use crate::{json, succeed, vsm};
+use crate::{fail, json, succeed, vsm};
 
 #[test]
 fn render_names_its_picture_after_the_scene() {
@@ -150,7 +150,7 @@ fn bad_input_gets_one_line_and_damages_nothing() {
         ("model.fbx", "unsupported file type"),
         ("fair --set vsm.pool=1", "unknown setting `vsm.pool`"),
         ("fair --set vsm.page_size=100", "vsm.page_size"),
-        ("fair --set vsm.pool_pages=4000000000", "physical pages"),
+        ("fair --set vsm.pool_pages=4000000000", "vsm.pool_pages"),
         ("fair --set animation=waltz", "no animation `waltz`"),
         ("fair --config bad.toml", "bad.toml: line 2"),
         ("fair --method blur", "unknown method `blur`"),
@@ -175,9 +175,7 @@ fn bad_input_gets_one_line_and_damages_nothing() {
         ("fair --mask nowhere/m.png", "cannot write nowhere/m.png"),
         ("fair --mask kept.png", "another output"),
     ] {
-        let output = vsm(folder.path(), &format!("render {arguments} -o kept.png"));
-        let message = String::from_utf8(output.stderr).unwrap();
-        assert!(matches!(output.status.code(), Some(1 | 2)), "{arguments}: {message}");
+        let message = fail(folder.path(), &format!("render {arguments} -o kept.png"));
         assert!(message.lines().count() == 1 && message.contains(cause), "{arguments}: {message}");
     }
     assert_eq!(fs::read(folder.path().join("kept.png")).unwrap(), files[0].1);

@@ -186,7 +186,11 @@ impl Gpu {
     pub fn check_image_size(&self, size: UVec2) -> Result<()> {
         Error::require(size.min_element() > 0, "an image needs at least one pixel on each side")?;
         let limit = self.device.limits().max_texture_dimension_2d;
-        Error::check_limit("pixels along an image's side", size.max_element().into(), limit.into())
+        Error::check_limit(
+            "pixels along a side of the image's `size`",
+            size.max_element().into(),
+            limit.into(),
+        )
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, UVec2, UVec3, Vec2, Vec3Swizzles};
 use vsm_compute::{
-    Result,
+    Error, Result,
     geometry::split_position,
     gpu::{ComputePass, Gpu, Kernel, image_grid},
     raster::{PoolLayout, RasterLayout},
@@ -261,6 +261,21 @@ impl Cascades {
     }
 }
 
+/// A pool for each kind of map's pages. If it is too large, the error names the settings of the
+/// kind that takes most.
+fn pool_for(gpu: &Gpu, kinds: [(u32, &str); 3]) -> Result<PoolLayout> {
+    let pages = kinds.iter().fold(0_u32, |sum, kind| sum.saturating_add(kind.0));
+    let mebibytes =
+        |pages: u32| (4 * u64::from(pages) * u64::from(Grid::PAGE_SIZE.pow(2))).div_ceil(1 << 20);
+    let (_, settings) = kinds.into_iter().max().unwrap_or_default();
+    Error::check_limit(
+        &format!("lower {settings}, since the maps take more MiB than the device holds"),
+        mebibytes(pages),
+        mebibytes(PoolLayout::max_pages(gpu, Grid::PAGE_SIZE)),
+    )?;
+    PoolLayout::new(gpu, Grid::PAGE_SIZE, pages.max(1))
+}
+
 impl Plan for Cascades {
     type Settings = Maps;
     const IS_CASCADED: bool = true;
@@ -269,12 +284,16 @@ impl Plan for Cascades {
         let (maps, lamps) =
             (maps.for_frame(frame), ClassicMaps::new(&maps.csm, frame.lamps.lamps()).size());
         let moving = if maps.csm.cache == CascadeCache::Off { 0 } else { maps.cascade_pages() };
+        let pool = pool_for(
+            gpu,
+            [
+                (maps.cascade_pages() + moving, "csm.resolution or csm.cascades"),
+                (maps.baked_grid().pages(), "baked.resolution"),
+                (lamps.page, "csm.local_resolution, or csm.resolution for further suns"),
+            ],
+        )?;
         Ok(Room {
-            pool: PoolLayout::new(
-                gpu,
-                Grid::PAGE_SIZE,
-                lamps.page.saturating_add(maps.end().page + moving).max(1),
-            )?,
+            pool,
             views: maps.end().view + lamps.view,
             entries: maps.end().entry + lamps.entry,
             list_capacity: None,

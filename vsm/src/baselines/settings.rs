@@ -98,9 +98,12 @@ impl CsmSettings {
         let is_depth = |depth: &f64| *depth > 0.0 && depth.is_finite();
         Error::require(
             self.splits.iter().all(is_depth) && self.splits.is_sorted_by(|a, b| a < b),
-            "csm.splits must be above 0, and rise",
+            "csm.splits must be finite, above 0, and rise",
         )?;
-        Error::require(self.distance.iter().all(is_depth), "csm.distance must be above 0")?;
+        Error::require(
+            self.distance.iter().all(is_depth),
+            "csm.distance must be finite and above 0",
+        )?;
         Error::require(
             self.mover_distance.is_none_or(|distance| distance >= 0.0),
             "csm.mover_distance must not be negative",
@@ -143,7 +146,7 @@ impl BakedSettings {
         };
         Error::require(
             self.bounds.is_none_or(is_box),
-            "baked.bounds must go from a least corner to a greater one",
+            "baked.bounds must go from a least corner to a greater one, a finite way off",
         )
     }
 }

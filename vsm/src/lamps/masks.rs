@@ -103,7 +103,7 @@ impl LampMasks {
         // Room for every tile that a lamp could light, so that no frame ever runs out.
         let most = rects.iter().map(|[low, high]| u64::from((high - low).element_product())).sum();
         Error::check_limit(
-            "tiles of 16² pixels within the ranges of all lights",
+            "tiles of 16² pixels within the ranges of all lights (shorten those, or shrink the image)",
             most,
             List::<TileBytes>::max_capacity(gpu).into(),
         )?;

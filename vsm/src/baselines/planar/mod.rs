@@ -64,7 +64,7 @@ impl PlanarSettings {
     pub fn validate(&self) -> Result<()> {
         Error::require(
             self.lift.is_none_or(|lift| lift >= 0.0 && lift.is_finite()),
-            "planar.lift must not be negative",
+            "planar.lift must be finite and not negative",
         )?;
         Error::require(self.fade.is_none_or(|fade| fade > 0.0), "planar.fade must be above 0")?;
         let mut shares = self.color.into_iter().chain([self.opacity, self.gradient]);
