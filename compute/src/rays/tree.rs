@@ -10,7 +10,7 @@ use obvhs::{
     aabb::Aabb,
     bvh2::{Bvh2, node::Bvh2Node},
     cwbvh::bvh2_to_cwbvh::{Bvh2Converter, Decision, DecisionKind},
-    splits::split_aabbs_preset,
+    splits::{split_aabbs_precise, split_aabbs_preset},
     triangle::Triangle,
 };
 use vsm_shaders::{constants::RAY_STACK, types::WideNode};
@@ -28,6 +28,12 @@ use crate::{
 /// other top level's root and the instances left in one node.
 const MAX_DEPTH: u32 = (RAY_STACK - 2) / 2;
 const _: () = assert!(hierarchy::MAX_DEPTH <= 3 * MAX_DEPTH);
+
+/// A mesh is crowded if a ray through its box meets the boxes of more triangles than this, on
+/// average. The slivers of a large fan are.
+const CROWDED: f32 = 256.0;
+/// A crowded mesh's boxes are halved, and halved again, while that leaves no more than so many.
+const MOST_HALVED: usize = 1 << 20;
 
 pub(super) struct WideTree {
     /// The root comes first, and children after their parents.
@@ -61,7 +67,8 @@ impl WideTree {
 
     /// Over at least one triangle. The boxes of long ones are split, so those are in several leaves.
     pub fn of_split_triangles(triangles: &[[Vec3; 3]]) -> Self {
-        let unit = Bounds::around(triangles.as_flattened().iter().copied()).binary_unit();
+        let whole = Bounds::around(triangles.as_flattened().iter().copied());
+        let unit = whole.binary_unit();
         let foreign = |corners: &[Vec3; 3]| {
             let [v0, v1, v2] = corners.map(|corner| (corner / unit as f32).to_array().into());
             Triangle { v0, v1, v2 }
@@ -73,6 +80,25 @@ impl WideTree {
         let mean = (areas().map(f64::from).sum::<f64>() / boxes.len() as f64) as f32;
         let largest = areas().fold(0.0, f32::max);
         split_aabbs_preset(&mut boxes, &mut owners, &triangles, mean, largest);
+        let whole = Aabb::new(
+            [0.0; 3].into(),
+            ((whole.max - whole.min) / unit).as_vec3().to_array().into(),
+        );
+        if mean * triangles.len() as f32 > CROWDED * whole.half_area() {
+            // The preset splits only boxes that are larger than most.
+            let (rounds, gain) = ((MOST_HALVED / boxes.len()).clamp(1, 4).ilog2(), 1.5);
+            split_aabbs_precise(
+                &mut boxes,
+                &mut owners,
+                &triangles,
+                0.0,
+                0.0,
+                gain,
+                gain,
+                rounds,
+                2,
+            );
+        }
 
         let own = |aabb: Aabb| {
             let corners = [aabb.min.to_array(), aabb.max.to_array()];
@@ -151,6 +177,17 @@ fn take_three_levels(converter: &mut Bvh2Converter) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_slivers_of_a_large_fan_are_split_and_a_small_ones_are_not() {
+        let leaves_each = |count: u32| {
+            let angle = |corner: u32| std::f32::consts::TAU * corner as f32 / count as f32;
+            let rim = |corner| glam::Vec2::from_angle(angle(corner)).extend(0.0);
+            let fan: Vec<_> = (0..count).map(|at| [Vec3::ZERO, rim(at), rim(at + 1)]).collect();
+            WideTree::of_split_triangles(&fan).order.len() as f32 / count as f32
+        };
+        assert!(leaves_each(100) == 1.0 && leaves_each(8000) > 3.5);
+    }
 
     #[test]
     fn any_boxes_get_a_tree_that_fits_the_stack() {
