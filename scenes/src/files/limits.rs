@@ -18,7 +18,7 @@ pub(crate) const TRIANGLES: Limit = Limit { what: "stored triangles", most: 1 <<
 pub(crate) const INSTANCED_TRIANGLES: Limit = Limit { what: "instanced triangles", most: 1 << 35 };
 pub(crate) const INSTANCES: Limit = Limit { what: "instances", most: 1 << 24 };
 pub(crate) const NODE_DEPTH: Limit = Limit { what: "levels of nodes", most: 1 << 16 };
-/// Cutting up a polygon that is not convex can take more than linear time.
+/// Cutting up a polygon that touches or crosses itself can take more than linear time.
 pub(crate) const POLYGON_CORNERS: Limit = Limit { what: "corners in one face", most: 1 << 18 };
 pub(crate) const TEXTURE_SIDE: Limit =
     Limit { what: "texels along a side", most: AlphaMap::MAX_SIZE as u64 };

@@ -1,56 +1,13 @@
 //! Counts where an outline crosses itself, by a sweep (Shamos and Hoey 1976).
 
 use std::{
-    cmp::Ordering,
     collections::BTreeSet,
     ops::Bound::{Excluded, Unbounded},
 };
 
 use glam::DVec2;
 
-/// The sweep meets its start before its end. Edges that it is within are ordered from the bottom up.
-#[derive(Clone, Copy, PartialEq)]
-struct Edge {
-    start: DVec2,
-    end: DVec2,
-    number: usize,
-}
-
-fn sweep_order(a: DVec2, b: DVec2) -> Ordering {
-    a.to_array().partial_cmp(&b.to_array()).unwrap_or(Ordering::Equal)
-}
-
-impl Edge {
-    /// How a point lies to its line: `Greater` is above.
-    fn side_of(&self, point: DVec2) -> Ordering {
-        let area = (self.end - self.start).perp_dot(point - self.start);
-        area.partial_cmp(&0.0).unwrap_or(Ordering::Equal)
-    }
-
-    /// Touching is not crossing: an outline reaches a hole along an edge that it takes twice.
-    fn crosses(&self, other: &Self) -> bool {
-        let parts = |a: &Self, b: &Self| a.side_of(b.start) as i8 * (a.side_of(b.end) as i8) < 0;
-        parts(self, other) && parts(other, self)
-    }
-}
-
-impl Ord for Edge {
-    fn cmp(&self, other: &Self) -> Ordering {
-        let by_number = self.number.cmp(&other.number);
-        if sweep_order(self.start, other.start).then(by_number).is_lt() {
-            return other.cmp(self).reverse();
-        }
-        other.side_of(self.start).then(other.side_of(self.end)).then(by_number)
-    }
-}
-
-impl PartialOrd for Edge {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Eq for Edge {}
+use super::edge::{Edge, sweep_order};
 
 /// At least the number of edges that must go for the rest not to cross, and zero if none cross.
 pub(super) fn count(outline: &[DVec2]) -> usize {

@@ -1,6 +1,8 @@
 //! Cuts a face into triangles.
 
 mod crossings;
+mod edge;
+mod monotone;
 
 use earcut::Earcut;
 use glam::{DVec2, DVec3};
@@ -9,6 +11,8 @@ use glam::{DVec2, DVec3};
 const SMALL_FACE: usize = 32;
 /// A face counts as convex if no more than this share of it folds back: rounding makes small dents.
 const FOLDED_SHARE: f64 = 1e-6;
+/// Clipping ears makes the fewest slivers, but takes quadratic time on a face with many spikes.
+const MOST_EARS: usize = 4096;
 /// Clipping ears takes up to cubic time on an outline that crosses itself all along. One with more
 /// crossings than this has no clear inside, and only so many of its corners decide its shape.
 const MOST_CROSSINGS: usize = 32;
@@ -39,8 +43,16 @@ pub(super) fn triangulate(outline: &[DVec3], mut emit: impl FnMut([usize; 3])) {
 
     // Dropping an axis keeps the coordinates exact, so corners that are in line stay so.
     let axis = normal.abs().max_position();
-    let flat = |point: &DVec3| DVec2::new(point[(axis + 1) % 3], point[(axis + 2) % 3]);
+    // Mirrored if need be, the outline runs counter-clockwise.
+    let flat = |point: &DVec3| {
+        DVec2::new(point[(axis + 1) % 3] * normal[axis].signum(), point[(axis + 2) % 3])
+    };
     let flat: Vec<_> = outline.iter().map(flat).collect();
+    if count > MOST_EARS
+        && let Some(triangles) = monotone::triangulate(&flat)
+    {
+        return triangles.into_iter().for_each(emit);
+    }
     let is_tangled = count > TANGLE_CORNERS && crossings::count(&flat) > MOST_CROSSINGS;
     let step = if is_tangled { count.div_ceil(TANGLE_CORNERS) } else { 1 };
     let kept: Vec<_> = (0..count - 1).step_by(step).chain([count - 1]).collect();
@@ -105,6 +117,24 @@ mod tests {
         assert_eq!(crossings::count(&outline), 0);
         let expected = 15000.0 * (TAU / 5000.0).sin() - 500.0 * (TAU / 1000.0).sin();
         assert!((cut(&outline).0 - expected).abs() < 1e-9);
+    }
+
+    #[test]
+    fn the_sweep_covers_any_jagged_outline() {
+        let mut dice = fastrand::Rng::with_seed(2);
+        for count in (4..200).chain([20_000]) {
+            let radii: Vec<_> = (0..count).map(|_| 0.1 + dice.f64()).collect();
+            let outline = ring(count, |corner| radii[corner]);
+            let wedge = |at: usize| 0.5 * outline[at].perp_dot(outline[(at + 1) % count]);
+            assert!(monotone::triangulate(&outline).is_some(), "{count} corners");
+            assert!((cut(&outline).0 - (0..count).map(wedge).sum::<f64>()).abs() < 1e-6);
+        }
+        // A comb, whose corners share their coordinates.
+        let tooth = |at: i32| [[0, 1], [0, 9], [-1, 9], [-1, 1]].map(|[x, y]| [x - 2 * at, y]);
+        let comb = (0..50).flat_map(tooth).chain([[-99, 0], [0, 0]]);
+        let comb: Vec<_> = comb.map(|point| DVec2::from(point.map(f64::from))).collect();
+        assert!(monotone::triangulate(&comb).is_some());
+        assert!(monotone::triangulate(&Vec::from_iter(comb.iter().map(|at| at.perp()))).is_some());
     }
 
     #[test]
