@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 use vsm_analysis::{
     bench::MOST_FRAMES,
     methods::Method,
     motion::Motion,
+    path::PathKey,
     settings::{Layers, Settings},
 };
 use vsm_render::Show;
@@ -286,21 +287,32 @@ impl Common {
         inputs
     }
 
-    /// For a run that only follows the path. Fails if that would override the command line, whose
-    /// values would then be recorded although they were not used.
-    pub fn check_against_path(&self, settings: &Settings) -> Result<()> {
+    /// For a run that only follows the path. A setting that the path overrides in every frame takes
+    /// the value of its first key, so that no value is recorded that was not used.
+    pub fn yield_to_path(&self, settings: &mut Settings) -> Result<()> {
+        fn replace<T: PartialEq>(value: &mut Option<T>, in_path: Option<T>) -> bool {
+            value.is_some() && in_path.is_some() && std::mem::replace(value, in_path) != *value
+        }
         let (given, keys) = (self.overrides()?, &settings.path);
-        for (name, is_in_path) in [
-            ("camera.eye", true),
-            ("camera.target", true),
-            ("camera.fov", keys.iter().all(|key| key.fov.is_some())),
-            ("sun.direction", keys.iter().all(|key| key.sun.is_some())),
-            ("time", keys.iter().all(|key| key.time.is_some())),
+        let Some(first) = keys.first() else { return Ok(()) };
+        let in_all = |has: fn(&PathKey) -> bool| keys.iter().all(has);
+        let fov = first.fov.filter(|_| in_all(|key| key.fov.is_some()));
+        let sun = first.sun.filter(|_| in_all(|key| key.sun.is_some()));
+        let time = first.time.filter(|_| in_all(|key| key.time.is_some()));
+        let camera = &mut settings.camera;
+        for (name, has_changed) in [
+            ("camera.eye", replace(&mut camera.eye, Some(first.eye))),
+            ("camera.target", replace(&mut camera.target, Some(first.target))),
+            ("camera.fov", replace(&mut camera.fov, fov)),
+            ("sun.direction", replace(&mut settings.sun.direction, sun)),
+            ("time", replace(&mut settings.time, time)),
         ] {
-            ensure!(
-                keys.is_empty() || !is_in_path || !given.has(name),
-                "the path sets `{name}` in every frame: leave out its flag, or choose another motion"
-            );
+            if has_changed && given.has(name) {
+                console::report(
+                    "warning",
+                    &format!("the path sets `{name}` in every frame, so its flag is not used"),
+                );
+            }
         }
         Ok(())
     }

@@ -27,7 +27,7 @@ struct Failure {
 }
 
 pub fn run(args: &BenchArgs) -> Result<()> {
-    let settings = args.common.settings(args.methods.first().copied())?;
+    let mut settings = args.common.settings(args.methods.first().copied())?;
     let mut inputs = args.common.inputs();
     inputs.add(&settings.baked.file);
     output::check(&args.json, &inputs)?;
@@ -40,7 +40,7 @@ pub fn run(args: &BenchArgs) -> Result<()> {
         args.motion.clone()
     };
     if motions == [Motion::Path] {
-        args.common.check_against_path(&settings)?;
+        args.common.yield_to_path(&mut settings)?;
     }
     let _tracy = Tracy::start_and_wait(args.common.tracy);
     let mut session = start::session(&args.scene, settings, args.common.shaders.as_deref())?;

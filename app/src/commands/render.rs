@@ -30,9 +30,9 @@ struct Stats {
 }
 
 pub fn run(args: &RenderArgs) -> Result<()> {
-    let settings = args.common.settings(args.method)?;
+    let mut settings = args.common.settings(args.method)?;
     if args.motion == Some(Motion::Path) {
-        args.common.check_against_path(&settings)?;
+        args.common.yield_to_path(&mut settings)?;
     }
     let path_frames = args.motion.and_then(|motion| Some(motion.frames(&settings)? + 1));
     let frames = args.frames.or(path_frames).unwrap_or(1);

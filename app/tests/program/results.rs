@@ -8,7 +8,7 @@ use crate::{
     fail, json,
     outputs::contents,
     scenes::{PATH_THAT_FAILS, SMALL, roof_obj, with_roof, write_slide},
-    succeed,
+    succeed, vsm,
 };
 
 fn column<'a>(rows: &'a Value, key: &str) -> Vec<&'a Value> {
@@ -204,12 +204,14 @@ fn compare_scores_the_lights_the_time_and_the_view_that_it_records() {
             "{row}"
         );
     }
-    for command in ["render", "bench"] {
-        let message = fail(
-            folder.path(),
-            &format!("{command} slide.gltf {SMALL} --config p.toml --motion path --eye 5,8,1"),
+    for (command, output) in [("render", "--stats"), ("bench", "--json")] {
+        let flags = format!("--config p.toml --motion path --eye 5,8,1 {output} {command}.json");
+        let run = vsm(folder.path(), &format!("{command} slide.gltf {SMALL} {flags}"));
+        assert!(
+            run.status.success() && String::from_utf8_lossy(&run.stderr).contains("camera.eye")
         );
-        assert!(message.contains("camera.eye"), "{message}");
+        let settings = &json(&folder.path().join(format!("{command}.json")))["settings"];
+        assert_eq!(settings["camera"]["eye"], settings["path"][0]["eye"]);
     }
 }
 
