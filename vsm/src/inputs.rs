@@ -56,6 +56,11 @@ impl Inputs {
         }
     }
 
+    /// Has one of the packed inputs uploaded whole, whether or not it changes.
+    pub fn resend(&mut self, name: &str) {
+        self.packet.resend(name);
+    }
+
     /// Takes in the frame, and ends the writes into this encoder.
     pub fn finish(&mut self, encoder: &mut wgpu::CommandEncoder, frame: &Frame) {
         self.bindings

@@ -7,10 +7,13 @@ use glam::{DAffine3, DMat3, DVec3, IVec2, UVec2, Vec3Swizzles};
 use vsm_compute::geometry::{Bounds, Camera, split_position};
 use vsm_shaders::{
     constants::{MAX_LEVELS, NONE},
-    types::{Level, Ring, View},
+    types::{Focus, Level, Ring, View},
 };
 
-use crate::{ALL_CHANNELS, Layout, Sun, VsmSettings};
+use crate::{
+    ALL_CHANNELS, Frame, Layout, Sun, VsmSettings,
+    windows::{Windows, pixel_angle},
+};
 
 /// The fallback's view follows the ring of levels.
 pub(crate) const FALLBACK_VIEW: u32 = MAX_LEVELS;
@@ -21,6 +24,9 @@ const FALLBACK_SHIFT: u32 = 3;
 /// A level's anchor is the camera, rounded to this many texels. Coordinates then stay near 2^16,
 /// where an `f32` resolves 1/128 of a texel, and the anchor moves once in eight windows' travel.
 const ANCHOR_CELL: f64 = 131_072.0;
+
+/// A sun has at least so many tables, which hold the levels of most scenes.
+const LEAST_TABLES: u32 = 24;
 
 /// All that a page's content depends on, besides the scene. A change flushes the level.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,20 +82,17 @@ pub(crate) struct Levels {
     pub finest_exponent: i32,
     /// The sun's.
     pub channels: u8,
+    /// If the GPU is to move the windows to the surfaces in view: the longest strip along the line
+    /// of sight that one holds, in texels.
+    pub strip_length: Option<f64>,
 }
 
 impl Levels {
-    pub fn new(
-        settings: &VsmSettings,
-        camera: &Camera,
-        size: UVec2,
-        sun: Sun,
-        scene: Bounds,
-    ) -> Self {
-        let light_from_world = sun.light_from_world();
-        let scene = scene.or_unit();
+    pub fn new(settings: &VsmSettings, frame: &Frame, sun: Sun) -> Self {
+        let (camera, size) = (&frame.camera, frame.size());
+        let (light_from_world, scene) = (sun.light_from_world(), frame.scene.bounds().or_unit());
         let seen_from_light = scene.transformed(DAffine3::from_mat3(light_from_world));
-        let footprint = camera.footprint(size) * settings.lod_bias.exp2();
+        let footprint = pixel_angle(camera, size) * settings.lod_bias.exp2();
         let mut levels = match settings.layout {
             Layout::Clipmap => {
                 Self::clipmap(settings, camera, size, footprint, light_from_world, scene)
@@ -119,26 +122,21 @@ impl Levels {
         // What a window holds around its centre after snapping to pages, less a filter's reach.
         let radius = (f64::from(half_table) - 1.25) * page;
 
-        let (focus, scale, lead) = match camera.fixed_distance() {
-            Some(_) => (middle_of_sight(camera, scene), footprint, 0.0),
-            None => {
-                // A level serves the pixels from 1/scale to 2/scale of its texels away. Through a long
-                // lens that is past the window's edge, so the window moves ahead to the middle of them.
-                let cos = camera.half_extent(size).length().atan().cos();
-                let ahead = (2.0 * cos).min(1.5 / cos);
-                let slice_radius = (4.0 - 4.0 * ahead * cos + ahead * ahead).sqrt();
-                let scale = footprint.max(slice_radius / radius);
-                (camera.eye, scale, if 2.0 / scale > radius { ahead / scale } else { 0.0 })
-            }
+        let Windows { focus, scale, lead, strip_length } = match camera.fixed_distance() {
+            Some(height) => Windows::orthographic(camera, size, footprint, radius, height, scene),
+            None => Windows::perspective(camera, size, footprint, radius),
         };
         let far = scene.farthest_from(focus);
         let [nearest, farthest] =
             camera.fixed_distance().map_or([camera.near, far], |fixed| [0.99 * fixed, fixed]);
         let coarsest_texel =
             (farthest * scale).max(far / radius).max(scene.diagonal() / (2.0 * page));
+        let exponent_at = |distance: f64| (distance * scale).log2().floor() as i32;
         let coarsest = coarsest_texel.log2().ceil() as i32;
-        let finest = ((nearest * scale).log2().floor() as i32)
-            .clamp(coarsest + 1 - MAX_LEVELS as i32, coarsest);
+        // Past 14 orders of magnitude one end must go. What is kept then starts not far under a unit.
+        let least = (coarsest + 1 - MAX_LEVELS as i32).min(exponent_at(1e-5));
+        let finest = exponent_at(nearest).clamp(least, coarsest);
+        let coarsest = coarsest.min(finest + MAX_LEVELS as i32 - 1);
 
         let map = |exponent: i32| {
             let texel = f64::from(exponent).exp2();
@@ -157,6 +155,7 @@ impl Levels {
             scale,
             finest_exponent: finest,
             channels: ALL_CHANNELS,
+            strip_length,
         }
     }
 
@@ -181,6 +180,7 @@ impl Levels {
             scale: footprint / base.texel,
             finest_exponent: 0,
             channels: ALL_CHANNELS,
+            strip_length: None,
         }
     }
 
@@ -193,9 +193,23 @@ impl Levels {
         }
     }
 
-    /// How many entries the tables of all the views have.
-    pub fn entries(settings: &VsmSettings) -> u32 {
-        MAX_LEVELS * settings.table_size().pow(2) + (1 << (2 * FALLBACK_SHIFT))
+    /// What the kernels that move the windows need, if any are to be moved.
+    pub fn focus(&self, camera: &Camera) -> Option<Focus> {
+        self.strip_length.map(|length| Focus {
+            ring: self.ring(),
+            forward: camera.forward().as_vec3(),
+            strip_length: length as f32,
+        })
+    }
+
+    /// How many tables its levels need. It grows in steps, since a change drops the cache.
+    pub fn tables(&self) -> u32 {
+        (self.maps.len() as u32 - 1).next_multiple_of(4).max(LEAST_TABLES)
+    }
+
+    /// How many entries so many tables have, with the fallback's.
+    pub fn entries(settings: &VsmSettings, tables: u32) -> u32 {
+        tables * settings.table_size().pow(2) + (1 << (2 * FALLBACK_SHIFT))
     }
 
     /// The maps as the shaders see them. `cached` has the projection under which each view's
@@ -203,29 +217,33 @@ impl Levels {
     pub fn to_gpu(
         &self,
         settings: &VsmSettings,
+        tables: u32,
         eye: DVec3,
-        cached: &mut [Option<Projection>; VIEW_COUNT as usize],
+        cached: &mut Vec<Option<Projection>>,
     ) -> (Vec<View>, Vec<Level>) {
         let table_size = settings.table_size();
         // A view out of use has no window, so it loses its pages.
-        let unused = |view: u32| View {
-            table: view * table_size.pow(2),
-            shift: if view == FALLBACK_VIEW { FALLBACK_SHIFT } else { table_size.ilog2() },
-            ..Default::default()
-        };
-        let mut views: Vec<_> = (0..VIEW_COUNT).map(unused).collect();
+        let mut views = vec![View::default(); VIEW_COUNT as usize];
         let mut levels = vec![Level::default(); views.len()];
-        let drawn = std::mem::replace(cached, [None; VIEW_COUNT as usize]);
+        let drawn = std::mem::replace(cached, vec![None; views.len()]);
 
         for (rank, map) in self.maps.iter().enumerate() {
             let anchor = map.projection.anchor;
             let index = map.view as usize;
+            // A level keeps its table as the range of levels shifts.
+            let (table, shift, window_size) = match map.view {
+                FALLBACK_VIEW => (tables, FALLBACK_SHIFT, 1),
+                _ => {
+                    let table = (self.finest_exponent + rank as i32).rem_euclid(tables as i32);
+                    (table as u32, table_size.ilog2(), table_size as i32)
+                }
+            };
             views[index] = View {
-                table: views[index].table,
-                shift: views[index].shift,
+                table: table * table_size.pow(2),
+                shift,
                 window_origin: map.window_origin,
                 skipped: (!self.channels).into(),
-                window_size: if map.view == FALLBACK_VIEW { 1 } else { table_size as i32 },
+                window_size,
                 ..map.projection.to_view()
             };
             let coarser = self.maps.get(rank + 1);
@@ -235,22 +253,13 @@ impl Levels {
                 to_coarser: (to_coarser.xy() / f64::from(settings.page_size)).round().as_ivec2(),
                 coarser: coarser.map_or(NONE, |coarser| coarser.view),
                 rank: rank as u32,
-                flush: (drawn[index] != Some(map.projection)).into(),
+                flush: (drawn.get(index) != Some(&Some(map.projection))).into(),
                 ..map.projection.to_level(eye)
             };
             cached[index] = Some(map.projection);
         }
         (views, levels)
     }
-}
-
-/// The middle of the stretch of a camera's axis that lies within the scene, or passes closest.
-fn middle_of_sight(camera: &Camera, scene: Bounds) -> DVec3 {
-    let forward = camera.forward();
-    let [a, b] = [scene.min, scene.max].map(|corner| (corner - camera.eye) / forward);
-    let (enters, leaves) = (a.min(b).max_element().max(0.0), a.max(b).min_element());
-    let closest = forward.dot(scene.center() - camera.eye);
-    camera.eye + forward * if enters <= leaves { enters.midpoint(leaves) } else { closest }
 }
 
 /// A projection of `size` texels around a box in the light's frame, anchored at its middle. The

@@ -47,6 +47,7 @@ mod settings;
 mod temporal;
 mod textures;
 mod virtual_map;
+mod windows;
 
 pub use contact::{ContactSettings, ContactShadows, ContactSoftness};
 pub use glam;

@@ -57,11 +57,16 @@ impl Sun {
     /// Turns the world so that +Z points at the sun. X stays level, so the shadows of upright
     /// edges run along rows of texels.
     pub fn light_from_world(&self) -> DMat3 {
-        let level = DVec3::Y.cross(self.direction);
-        let across = if level.length() > 1e-6 { level } else { self.direction.cross(DVec3::Z) };
-        let x = across.normalize();
-        DMat3::from_cols(x, self.direction.cross(x), self.direction).transpose()
+        basis_toward(self.direction)
     }
+}
+
+/// Turns the world so that +Z runs along a unit direction, and X stays level.
+pub(crate) fn basis_toward(direction: DVec3) -> DMat3 {
+    let level = DVec3::Y.cross(direction);
+    let across = if level.length() > 1e-6 { level } else { direction.cross(DVec3::Z) };
+    let x = across.normalize();
+    DMat3::from_cols(x, direction.cross(x), direction).transpose()
 }
 
 /// A point or a spot light.
@@ -83,6 +88,11 @@ impl LocalLight {
     /// A point light with hard shadows, for which every instance casts.
     pub fn point(position: DVec3, range: f64) -> Self {
         Self { position, range, radius: 0.0, spot: None, channels: ALL_CHANNELS }
+    }
+
+    /// Its range, cut to what the GPU can square. Nothing that it can draw is further away.
+    pub(crate) fn reach(&self) -> f64 {
+        self.range.min(1e18)
     }
 }
 
@@ -113,8 +123,8 @@ impl Lamp {
         let Self::Local(light) = self else { return Ok(()) };
         Error::require(light.position.as_vec3().is_finite(), "a light's position must be finite")?;
         Error::require(
-            (1e-15..1e15).contains(&light.range),
-            "a light's range must be above 0, and finite",
+            light.range >= 1e-15 && light.range.is_finite(),
+            "a light's range must be finite, and at least 1e-15",
         )?;
         Error::require(
             (0.0..1e15).contains(&light.radius),
@@ -152,7 +162,7 @@ impl Lamp {
         match self {
             Self::Local(LocalLight { spot: None, .. }) => DMat3::IDENTITY,
             Self::Local(LocalLight { spot: Some(spot), .. }) => {
-                Sun { direction: spot.direction.normalize(), ..Sun::OVERHEAD }.light_from_world()
+                basis_toward(spot.direction.normalize())
             }
             Self::Sun(sun) => sun.light_from_world(),
         }

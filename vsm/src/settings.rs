@@ -57,7 +57,7 @@ pub struct VsmSettings {
     /// and coarser pages stand in meanwhile.
     pub max_pages_per_frame: Option<u32>,
     /// Fixes the length of the rasteriser's work lists, which otherwise follows demand. Lists that
-    /// are too short cost time. Mesa's software driver may then lose part of a huge triangle.
+    /// are too short cost time.
     pub list_capacity: Option<u32>,
 }
 

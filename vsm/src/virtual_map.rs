@@ -19,7 +19,7 @@ use crate::{
     lamps::views::LampViews,
     levels::{Levels, Projection, VIEW_COUNT},
     maps::{Plan, Room, Sampling, ShadowMap},
-    pages::PageTable,
+    pages::{Focusing, PageTable},
     textures::size_of_view,
 };
 
@@ -50,10 +50,13 @@ pub struct VirtualPages {
     lamps: LampViews,
     lamp_maps: Vec<LampMap>,
     table: PageTable,
+    /// How many tables the first sun's levels have.
+    sun_tables: u32,
+    focusing: Focusing,
     clock: u32,
     /// The state of the scene that the cached pages show.
     seen: Option<Revision>,
-    cached: [Option<Projection>; VIEW_COUNT as usize],
+    cached: Vec<Option<Projection>>,
     /// The maps of the last frame that was not frozen, and where its camera stood.
     placed: Option<(Levels, DVec3)>,
     /// Whether `page_changes` holds flags of an earlier frame.
@@ -76,7 +79,7 @@ impl Plan for VirtualPages {
         // Coming close to a few lights gives each of them its finest tables.
         let spare = u32::from(frame.has_lamps()) * 24 * settings.table_size().pow(2);
         let views = VIEW_COUNT + (fallbacks - 1) * LampViews::block_size(settings);
-        let entries = Levels::entries(settings)
+        let entries = Levels::entries(settings, sun_tables(settings, frame))
             + (LampViews::entries_for(settings, frame) / 4 * 5 + spare).next_multiple_of(64);
         let mut pages = wanted_pages(gpu, settings, frame).saturating_add(fallbacks);
         if let Some(budget) = settings.memory_budget {
@@ -117,6 +120,7 @@ impl Plan for VirtualPages {
         let wanted = wanted_pages(&self.gpu, &self.settings, frame);
         (wanted - wanted / 4..=wanted.saturating_mul(3)).contains(&self.wanted_pages)
             && self.lamps.holds(frame)
+            && sun_tables(&self.settings, frame) <= self.sun_tables
     }
 
     fn new(
@@ -128,8 +132,11 @@ impl Plan for VirtualPages {
     ) -> Result<Self> {
         let fallbacks = VsmSettings::fallback_pages(frame.lamps.lamps());
         let kernel = |program| Kernel::new(gpu, program, &layout.overrides(gpu));
+        let sun_tables = sun_tables(settings, frame);
         Ok(Self {
             settings: *settings,
+            sun_tables,
+            focusing: Focusing::new(gpu, layout, &mut inputs.bindings)?,
             pool_pages: layout.pool.pages() - fallbacks,
             wanted_pages: wanted_pages(gpu, settings, frame),
             gpu: gpu.clone(),
@@ -138,13 +145,13 @@ impl Plan for VirtualPages {
             lamps: LampViews::new(
                 *settings,
                 fallbacks - 1,
-                Levels::entries(settings)..layout.entries,
+                Levels::entries(settings, sun_tables)..layout.entries,
             ),
             lamp_maps: Vec::new(),
             table: PageTable::new(gpu, layout, &mut inputs.bindings)?,
             clock: 0,
             seen: None,
-            cached: [None; VIEW_COUNT as usize],
+            cached: Vec::new(),
             placed: None,
             has_old_flags: false,
         })
@@ -162,7 +169,7 @@ impl Plan for VirtualPages {
         if !is_frozen {
             let seen = self.seen.replace(changes.revision);
             if !(settings.cache && seen.is_some_and(|seen| changes.are_all_since(seen))) {
-                self.cached.fill(None);
+                self.cached.clear();
                 self.lamps.flush();
             }
             if std::mem::replace(&mut self.has_old_flags, changes.boxes > 0) {
@@ -184,18 +191,13 @@ impl Plan for VirtualPages {
             );
         }
         let (levels, origin) = self.placed.get_or_insert_with(|| {
-            (
-                Levels::new(
-                    settings,
-                    &frame.camera,
-                    frame.size(),
-                    frame.first_sun(),
-                    frame.scene.bounds(),
-                ),
-                frame.camera.eye,
-            )
+            (Levels::new(settings, frame, frame.first_sun()), frame.camera.eye)
         });
-        let (views, gpu_levels) = levels.to_gpu(settings, frame.camera.eye, &mut self.cached);
+        if !is_frozen {
+            self.focusing.upload(encoder, inputs, levels.focus(&frame.camera));
+        }
+        let (views, gpu_levels) =
+            levels.to_gpu(settings, self.sun_tables, frame.camera.eye, &mut self.cached);
         inputs.write(encoder, "views", &views);
         inputs.write(encoder, "levels", &gpu_levels);
         // Marking looks at the corners of a pixel's square, which must not span more than a page.
@@ -218,6 +220,7 @@ impl Plan for VirtualPages {
     }
 
     fn schedule(&mut self, pass: &mut ComputePass, frame: &Frame, is_frozen: bool) {
+        self.focusing.place_windows(pass, frame, is_frozen);
         if !is_frozen {
             self.table.invalidate(pass, frame.scene.changes().boxes);
             let groups = image_grid(frame.size(), MARK_GROUP * UVec2::new(MARK_COLUMNS, MARK_ROWS));
@@ -236,6 +239,10 @@ impl Plan for VirtualPages {
     fn flush(&mut self) {
         self.seen = None;
     }
+}
+
+fn sun_tables(settings: &VsmSettings, frame: &Frame) -> u32 {
+    Levels::new(settings, frame, frame.first_sun()).tables()
 }
 
 /// For the whole of the depth texture, so that the pool stays as the viewport changes.

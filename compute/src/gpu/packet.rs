@@ -13,7 +13,7 @@ pub(super) const ALIGNMENT: usize = 256;
 /// Changes closer than this many bytes share a copy.
 const NEAR: usize = 1 << 13;
 
-/// Named stretches of a buffer that shaders only read.
+/// Named stretches of a buffer. A shader that writes to one calls for a [`Self::resend`].
 pub struct Packet {
     buffer: wgpu::Buffer,
     stretches: Vec<(&'static str, Range<usize>)>,
@@ -53,6 +53,12 @@ impl Packet {
             self.changed.push(start..start + bytes.len());
         }
         true
+    }
+
+    /// Counts all of a stretch as changed.
+    pub fn resend(&mut self, name: &str) {
+        let stretches = self.stretches.iter().filter(|(own, _)| *own == name);
+        self.changed.extend(stretches.map(|(_, bytes)| bytes.clone()));
     }
 
     /// Uploads what has changed.

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use glam::{IVec2, UVec4};
 use vsm_shaders::{
     constants::{GRID_WIDTH, GROUP_SIZE, TIERS},
-    types::{LargeTriangle, RasterSetup, Visible},
+    types::{LargeTriangle, RasterSetup, TiledCluster, Visible},
 };
 
 pub use vsm_shaders::types::RasterDemand;
@@ -29,6 +29,7 @@ pub(super) struct Queues {
     pub clusters: wgpu::Buffer,
     pub spill: wgpu::Buffer,
     pub strips: wgpu::Buffer,
+    pub tiles: wgpu::Buffer,
 }
 
 pub(super) struct WorkLists {
@@ -49,6 +50,7 @@ impl WorkLists {
     pub fn new(gpu: &Gpu, layout: RasterLayout, bindings: &mut Bindings) -> Result<Self> {
         bindings.create::<RasterSetup>(gpu, "raster_setup", 1)?;
         bindings.create::<u32>(gpu, "large_demand", TIERS)?;
+        bindings.create::<TiledCluster>(gpu, "tiled_clusters", tiled_clusters(layout))?;
         let mut queue = |name| bindings.create_queue(gpu, name).buffer(name).clone();
         Ok(Self {
             gpu: gpu.clone(),
@@ -59,6 +61,7 @@ impl WorkLists {
                 clusters: queue("cluster_queue"),
                 spill: queue("spill_queue"),
                 strips: queue("strip_queue"),
+                tiles: queue("tile_queue"),
             },
             groups: List::new(gpu, "visible_groups", 1)?,
             chunks: List::new(gpu, "visible_chunks", 1)?,
@@ -83,13 +86,14 @@ impl WorkLists {
         let groups_per_view = scene.slots.div_ceil(GROUP_SIZE.pow(1 + u32::from(tests_groups)));
         let culling = u64::from(groups_per_view) * u64::from(self.layout.views);
         Error::check_limit("workgroups to cull the instances", culling, (MAX_GROUPS / 2).into())?;
-        self.wanted = self.wanted.grown(&self.layout, Tuning::of(&self.gpu).lanes, scene, demand);
+        let tuning = Tuning::of(&self.gpu);
+        self.wanted = self.wanted.grown(&self.layout, tuning.lanes, scene, demand);
         let setup = RasterSetup {
             slot_count: scene.slots,
             tests_groups: tests_groups.into(),
             groups_per_view,
-            spill_shares: (scene.triangles >> 17).div_ceil(scene.slots.max(1).into()).clamp(1, 512)
-                as u32,
+            spill_shares: spill_shares(scene, tuning),
+            tiled_clusters: tiled_clusters(self.layout),
             ..self.fit()?
         };
         if std::mem::replace(&mut self.setup, setup) != setup {
@@ -132,6 +136,19 @@ impl WorkLists {
         self.large_triangles.bind(bindings);
         self.strips.bind(bindings);
     }
+}
+
+/// The length of the list of clusters that are drawn in tiles. It takes over where the others are
+/// full, so it follows the pool and no setting.
+fn tiled_clusters(layout: RasterLayout) -> u32 {
+    (layout.pool.texels() / 256).min(1 << 18) as u32
+}
+
+/// Over how many workgroups `spill` shares out each instance.
+fn spill_shares(scene: SceneSize, tuning: Tuning) -> u32 {
+    let average = (scene.triangles / tuning.spill_triangles).div_ceil(scene.slots.max(1).into());
+    // One mesh may hold nearly all the triangles, among many instances of small ones.
+    average.max(scene.distinct_triangles / (64 * tuning.spill_triangles)).clamp(1, 512) as u32
 }
 
 /// Grows a list toward `length` as far as a grid and the device let it, and returns its capacity.

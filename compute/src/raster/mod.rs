@@ -37,7 +37,7 @@ pub struct RasterLayout {
     /// How many entries their tables have in all.
     pub entries: u32,
     /// Fixes the length of the work lists, which otherwise follows demand. Lists that are too
-    /// short cost time. Mesa's software driver, which ends long loops, may then lose a huge triangle.
+    /// short cost time.
     pub list_capacity: Option<u32>,
     /// The most bytes that they may grow to.
     pub list_budget: Option<u64>,
@@ -60,13 +60,14 @@ impl RasterLayout {
         let limits = gpu.device.limits();
         let widest =
             limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
-        let Tuning { lanes, quiet_clusters, strip_rows } = Tuning::of(gpu);
+        let Tuning { lanes, lane_steps, quiet_clusters, strip_rows, .. } = Tuning::of(gpu);
         let own = [
             ("HAS_PERSPECTIVE", self.has_perspective.into()),
             ("BINS_INTO_TILES", self.uses_hardware.into()),
             ("COUNTS_OVERDRAW", self.counts_overdraw.into()),
             ("DETAIL_ERROR", self.shortcuts.detail_error.into()),
             ("RASTER_LANES", lanes.into()),
+            ("LANE_STEPS", lane_steps),
             ("QUIET_CLUSTERS", quiet_clusters),
             ("STRIP_ROWS", strip_rows.into()),
             ("TEAM_SIZE", widest.min(1024).into()),
@@ -78,16 +79,32 @@ impl RasterLayout {
 /// How finely the rasteriser shares its work out. See the shader module `raster::large`.
 struct Tuning {
     lanes: u32,
+    lane_steps: f64,
     quiet_clusters: f64,
     strip_rows: u32,
+    /// A workgroup of `spill` is meant to get so many triangles.
+    spill_triangles: u64,
 }
 
 impl Tuning {
     fn of(gpu: &Gpu) -> Self {
         match gpu.is_software() {
-            // A few cores are busy in any frame.
-            true => Self { lanes: 16, quiet_clusters: 0.5, strip_rows: 1 << 15 },
-            false => Self { lanes: 64, quiet_clusters: 32768.0, strip_rows: 64 },
+            // A few cores are busy in any frame. Mesa counts the steps of lanes that run together as one
+            // loop's, so a lane's eight triangles may take only a quarter of the 65,535 that it allows.
+            true => Self {
+                lanes: 16,
+                lane_steps: 2048.0,
+                spill_triangles: 1 << 13,
+                quiet_clusters: 0.5,
+                strip_rows: 1 << 15,
+            },
+            false => Self {
+                lanes: 64,
+                lane_steps: 262_144.0,
+                spill_triangles: 1 << 17,
+                quiet_clusters: 32768.0,
+                strip_rows: 64,
+            },
         }
     }
 }
@@ -107,6 +124,7 @@ pub struct PageRaster {
     backend: Backend,
     spill: Kernel,
     raster_strips: Kernel,
+    raster_tiles: Kernel,
     bound_pages: Kernel,
 }
 
@@ -138,6 +156,7 @@ impl PageRaster {
             },
             spill: kernel(&programs::SPILL),
             raster_strips: kernel(&programs::RASTER_STRIPS),
+            raster_tiles: kernel(&programs::RASTER_TILES),
             bound_pages: kernel(&programs::BOUND_PAGES),
         })
     }
@@ -188,7 +207,11 @@ impl PageRaster {
                 pass.dispatch_indirect("raster", [spill]);
             }
         }
-        pass.dispatch_indirect("raster_large", [(&mut self.raster_strips, &queues.strips, 0)]);
+        let strips = (&mut self.raster_strips, &queues.strips, 0);
+        pass.dispatch_indirect(
+            "raster_large",
+            [strips, (&mut self.raster_tiles, &queues.tiles, 0)],
+        );
         read(self, &mut pass);
     }
 

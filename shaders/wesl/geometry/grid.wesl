@@ -15,7 +15,7 @@ fn grid_rows(groups: u32) -> u32 {
 struct Queue {
     columns: u32,
     rows: atomic<u32>,
-    layers: u32,
+    layers: atomic<u32>,
     // Keeps counting past the list's capacity.
     demand: atomic<u32>,
 }

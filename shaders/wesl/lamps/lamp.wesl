@@ -4,6 +4,7 @@
 // a byte of visibility for each of them. Positions are in world axes, from the camera.
 
 import package::geometry::grid::NONE;
+import package::rays::traverse::NO_END;
 
 const LAMP_TILE: u32 = 16;
 const TILE_PIXELS: u32 = LAMP_TILE * LAMP_TILE;
@@ -51,11 +52,11 @@ fn axis_of(lamp: Lamp) -> vec3f {
 // The unit direction toward a lamp, and its distance.
 fn toward_lamp(lamp: Lamp, position: vec3f) -> vec4f {
     if lamp.range == 0 {
-        return vec4f(axis_of(lamp), 1e30);
+        return vec4f(axis_of(lamp), NO_END);
     }
-    let offset = (lamp.position - position) / lamp.range;
-    let distance = max(length(offset), 1e-15);
-    return vec4f(offset / distance, distance * lamp.range);
+    let offset = lamp.position - position;
+    let distance = max(length(offset), 1e-18);
+    return vec4f(offset / distance, distance);
 }
 
 fn is_in_reach(lamp: Lamp, toward: vec4f) -> bool {

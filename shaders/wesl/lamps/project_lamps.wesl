@@ -2,12 +2,13 @@
 
 import package::geometry::grid::group_number;
 import package::lamps::{
-    lamp::{TILE_PIXELS, lamp_of},
+    lamp::{TILE_PIXELS, lamp_of, lamp_tiles, tile_at},
     lamp_map::{lamp_maps, lamp_receiver, lamp_view},
+    nearness::lamp_nearness,
     pair::{has_pair, lighting_in, pixel_in, store_visibility},
     trace_lamps::UNDECIDED,
 };
-import package::shadow::{filters::visibility_in, verdict::verdict_at};
+import package::shadow::{filters::visibility_in, receiver::Nearness, verdict::{HAS_PENUMBRA, verdict_at}};
 
 // Whether to leave the pixels that the maps are unsure of to `trace_lamps`.
 override CLASSIFIES: bool;
@@ -20,10 +21,15 @@ fn project_lamps(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_
     let pair = group_number(group);
     let lighting = lighting_in(pair, lane);
     var visibility = lighting.unshadowed;
+    let map = lamp_maps[lamp_of(pair)];
+    var nearness: Nearness;
+    if HAS_PENUMBRA {
+        nearness = lamp_nearness(lighting.lamp, map, lamp_tiles[tile_at(pixel_in(pair, 0))], lane);
+    }
     if lighting.is_open {
-        let map = lamp_maps[lamp_of(pair)];
         let view = lamp_view(lighting, map, 0);
-        let receiver = lamp_receiver(lighting, map, view);
+        var receiver = lamp_receiver(lighting, map, view);
+        receiver.nearness = nearness;
         if CLASSIFIES {
             let verdict = verdict_at(receiver, view);
             visibility = select(UNDECIDED, verdict.visibility, verdict.is_sure);

@@ -44,11 +44,12 @@ fn mark_position(wanted: u32, position: vec3f, margin: f32, widest_penumbra: f32
         let scale = levels[view].texels_per_unit;
         let coarser = levels[view].coarser;
         let texel = texel_position(view, position).xy;
-        is_served = is_served || coarser == NONE || in_window(view, page_at(texel));
+        let is_held = coarser == NONE || in_window(view, page_at(texel));
+        is_served = is_served || is_held;
         if is_served {
             mark_square(view, texel, min(widest * scale, paging.cone_reach) + paging.reach + margin * scale);
             // The part of a penumbra that is too wide for one level is read from the next.
-            if widest * scale <= paging.cone_reach || coarser == NONE || is_fallback(coarser) {
+            if (is_held && widest * scale <= paging.cone_reach) || coarser == NONE || is_fallback(coarser) {
                 break;
             }
         }

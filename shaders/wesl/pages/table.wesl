@@ -6,7 +6,7 @@
 import package::geometry::grid::NONE;
 import package::raster::view::{PAGE_SHIFT, in_window, page_id, id_page, id_view};
 
-const MAX_LEVELS: u32 = 24;
+const MAX_LEVELS: u32 = 48;
 
 const PHYSICAL_BITS: u32 = 15;
 const PHYSICAL_MASK: u32 = (1u << PHYSICAL_BITS) - 1;
@@ -84,10 +84,13 @@ fn exponent_of(value: f32) -> i32 {
     return i32(bitcast<u32>(value) >> 23) - 127;
 }
 
-// The coarsest level whose texel is no larger than a pixel at this distance.
+// The coarsest level whose texel is no larger than a pixel at this distance, counted from the finest.
+fn rank_for_distance(ring: Ring, distance: f32) -> u32 {
+    return u32(clamp(exponent_of(distance * ring.scale) - ring.finest_exponent, 0, ring.count - 1));
+}
+
 fn view_for_distance(ring: Ring, distance: f32) -> u32 {
-    let rank = clamp(exponent_of(distance * ring.scale) - ring.finest_exponent, 0, ring.count - 1);
-    return (ring.finest_view + u32(rank)) % MAX_LEVELS;
+    return (ring.finest_view + rank_for_distance(ring, distance)) % MAX_LEVELS;
 }
 
 fn texel_position(view: u32, light_position: vec3f) -> vec3f {

@@ -4,8 +4,7 @@
 import package::geometry::{grid::NONE, scene::{CLUSTER_SIZE, Cluster, Placement, clusters}};
 import package::raster::{
     clip::{Polygon, clip_triangle, needs_clipping, project_corner},
-    dirty::dirty_texels,
-    large::{RASTER_LANES, choose_own_cost, draw_triangle},
+    large::{RASTER_LANES, draw_triangle, steps_for, steps_taken},
     setup::{
         SetUp, blank_triangle, bounds_of, corner_of, error_in, error_step_of, left_to_right, packed_triangle,
         parallel_planes, perspective_planes, set_up, vertices_in,
@@ -23,7 +22,8 @@ var<workgroup> corners: array<vec4f, CLUSTER_SIZE>;
 var<workgroup> listed: array<u32, CLUSTER_SIZE>;
 var<workgroup> listed_counts: atomic<u32>;
 
-fn draw_cluster(placement: Placement, view: u32, number: u32, lane: u32, clusters_in_frame: u32) {
+// Draws no texel outside `region`.
+fn draw_cluster(placement: Placement, view: u32, number: u32, region: Rect, lane: u32) {
     let cluster = clusters[number];
     let count = cluster.counts >> 16;
     let rows = texel_from_mesh(placement, view);
@@ -31,8 +31,7 @@ fn draw_cluster(placement: Placement, view: u32, number: u32, lane: u32, cluster
     for (var first = 0u; first < CLUSTER_SIZE; first += RASTER_LANES) {
         corners[first + lane] = corner_of(cluster, min(first + lane, (cluster.counts & 0xffff) - 1), rows);
     }
-    choose_own_cost(clusters_in_frame);
-    dirty = dirty_texels(view);
+    dirty = region;
     let error_step = error_step_of(cluster, rows);
     if lane == 0 {
         atomicStore(&listed_counts, 0);
@@ -93,7 +92,9 @@ fn set_up_parallel(cluster: Cluster, vertices: vec3u, error: f32, blank: Triangl
 fn draw_simple(cluster: Cluster, vertices: vec3u, error: f32, blank: Triangle, view: u32) {
     var solid = cluster;
     solid.alpha_map = NONE;
-    let triangle = set_up_parallel(solid, vertices, error, blank, view).triangle;
+    let given = set_up_parallel(solid, vertices, error, blank, view);
+    let triangle = given.triangle;
+    steps_taken += steps_for(given);
     let physical = target_at(triangle, triangle.bounds.low);
     for (var x = triangle.bounds.low.x; x <= triangle.bounds.high.x; x++) {
         draw_solid_run(triangle, physical, x, column_span(triangle, x));

@@ -6,9 +6,8 @@ import package::geometry::grid::{NONE, Queue, grid_rows, rows_after_append};
 const SPILL_VIEWS: u32 = 64;
 
 // Large triangles have a stretch of their list for each tier of size. One whose own is full may take
-// that of a smaller tier, but never that of a larger. With no room at all, one lane draws it. That
-// costs little in the first two tiers, stalls a GPU in the others, and in the last may be more than
-// Mesa's software driver lets a loop do.
+// that of a smaller tier, but never that of a larger. With no room at all, one lane draws it, unless that
+// would take too long. Its cluster is then drawn in tiles.
 const TIERS: u32 = 4;
 
 struct RasterSetup {
@@ -23,6 +22,7 @@ struct RasterSetup {
     chunks: u32,
     clusters: u32,
     strips: u32,
+    tiled_clusters: u32,
     // Where each tier of the large triangles starts and ends.
     tier_starts: vec4u,
     tier_ends: vec4u,
@@ -69,7 +69,7 @@ var<storage, read_write> strip_queue: Queue;
 var<storage, read_write> spill_queue: Queue;
 var<storage, read_write> large_demand: array<atomic<u32>, TIERS>;
 
-// A culling list is full. Has `spill` draw the frame without lists, so that no caster is lost.
+// A list is full. Has `spill` draw the frame without lists, so that no caster is lost.
 fn request_spill() {
     atomicStore(&spill_queue.rows, grid_rows(raster_setup.slot_count));
 }

@@ -6,6 +6,7 @@ import package::raster::{
     clear::clears_per_page,
     dirty::{DirtyPage, DirtyTotals, pyramid_word},
     queues::{SPILL_VIEWS, TIERS, chunk_queue, cluster_queue, group_queue, large_demand, raster_setup, spill_queue, strip_queue},
+    tiles::tile_queue,
     view::{entry_in, id_entry, id_page, id_view, is_perspective, views},
 };
 
@@ -124,7 +125,10 @@ fn end_schedule() -> u32 {
     atomicStore(&strip_queue.rows, 0);
     atomicStore(&strip_queue.demand, 0);
     atomicStore(&spill_queue.rows, 0);
-    spill_queue.layers = min(view_count, SPILL_VIEWS) * raster_setup.spill_shares;
+    atomicStore(&spill_queue.layers, min(view_count, SPILL_VIEWS) * raster_setup.spill_shares);
+    atomicStore(&tile_queue.rows, 0);
+    atomicStore(&tile_queue.layers, 0);
+    atomicStore(&tile_queue.demand, 0);
     for (var tier = 0u; tier < TIERS; tier++) {
         atomicStore(&large_demand[tier], 0);
     }

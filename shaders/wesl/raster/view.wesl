@@ -150,8 +150,9 @@ fn texels_between(low: vec2f, high: vec2f, limit: Rect) -> Rect {
 // In texels: what a perspective division may be off by.
 const PROJECTION_DOUBT: f32 = 0.02;
 
+// In world units. Depth is a float, so a near plane costs no precision however close it is.
 fn near_of(view: u32) -> f32 {
-    return 1e-7 * views[view].range;
+    return 1e-7 * min(views[view].range, 1e-3);
 }
 
 // The texel centres within `limit` that a box in mesh space may cover, allowing for rounding.

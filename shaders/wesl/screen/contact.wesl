@@ -2,7 +2,7 @@
 
 import package::shadow::{
     noise::{disc_point, pixel_noise},
-    receiver::{SKY, depth_at, frame, is_in_image, light_position, pixel_position, sight_line},
+    receiver::{SKY, depth_at, disc_share, frame, is_in_image, light_position, pixel_position, sight_line},
 };
 
 struct Contact {
@@ -20,11 +20,6 @@ struct Contact {
 const CLEARANCE: f32 = 0.75;
 
 var<uniform> contact: Contact;
-
-// How much of a disc is on one side of a straight edge, which passes at `offset` radii from its centre.
-fn disc_share(offset: f32) -> f32 {
-    return smoothstep(-1.0, 1.0, offset);
-}
 
 // All in the frame's axes. `basis` has z toward the light, which is `light_distance` away.
 fn contact_visibility(pixel: vec2u, position: vec3f, normal: vec3f, basis: mat3x3f, spread: f32, light_distance: f32) -> f32 {

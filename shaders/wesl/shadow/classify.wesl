@@ -40,7 +40,7 @@ fn classify(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_
     let count = atomicLoad(&unsure_count);
     if lane == 0 && count != 0 {
         first_queued = atomicAdd(&ray_queue.demand, count);
-        let rows = rows_after_append(first_queued, count, arrayLength(&queued_pixels), TRACE_GROUP / RAYS_PER_PIXEL * ray_queue.layers);
+        let rows = rows_after_append(first_queued, count, arrayLength(&queued_pixels), TRACE_GROUP / RAYS_PER_PIXEL * atomicLoad(&ray_queue.layers));
         if rows != 0 {
             atomicMax(&ray_queue.rows, rows);
         }

@@ -11,7 +11,8 @@ import package::raster::{
     view::{PAGE_SHIFT, clipped, texels_of, window_of},
 };
 import package::shadow::{
-    lookup::{CASCADED, Site, bias_at, blocks, find_site, granted_entry, height_of, tap_nearest},
+    lookup::{CASCADED, Site, Tap, blocking_height, blocks, find_site, granted_entry, height_of, tap_nearest},
+    near_lamp::{near_lamp_height, near_lamp_radius},
     receiver::Receiver,
 };
 
@@ -25,12 +26,31 @@ struct Cone {
     // Coarse texels to a fine one.
     shrink: f32,
     fine_reach: f32,
-    // In fine texels: no caster further off hides any of the light.
+    // In fine texels: no caster further off hides any of the light, as far as `searched`.
     radius: f32,
+    searched: f32,
+    // If casters near a lamp may do so from further off than that: how far. Else zero.
+    outer_radius: f32,
     // Whether every texel within the radius is a caster's.
     is_covered: bool,
-    spread: f32,
-    squeeze: vec2f,
+    receiver: Receiver,
+    // Fine texels to a unit across the light: for a lamp, to a tangent of one.
+    focal: f32,
+}
+
+// A search in a lamp's face covers at least this share of the angle that its texels stand for.
+const SEARCHED_SHARE: f32 = 0.7;
+
+// The least and the greatest key in a square of 2^shift texels, over both layers of its page.
+fn cell_bounds(entry: u32, shift: u32, cell: vec2i) -> vec2u {
+    var keys = vec2u();
+    if entry != 0 {
+        keys = page_bounds[cell_address(base_of(entry), shift, cell)];
+    }
+    if moving_of(entry) != 0 {
+        keys = max(keys, page_bounds[cell_address(moving_of(entry), shift, cell)]);
+    }
+    return keys;
 }
 
 // The heights of the lowest and the highest texel within `reach`, or some way past it.
@@ -46,14 +66,7 @@ fn heights_around(site: Site, reach: f32) -> vec2f {
             if any(page != site.page) {
                 entry = granted_entry(site.view, page);
             }
-            var cell = vec2u();
-            if entry != 0 {
-                cell = page_bounds[cell_address(base_of(entry), shift, vec2i(x, y))];
-            }
-            if moving_of(entry) != 0 {
-                cell = max(cell, page_bounds[cell_address(moving_of(entry), shift, vec2i(x, y))]);
-            }
-            keys = join_bounds(keys, cell);
+            keys = join_bounds(keys, cell_bounds(entry, shift, vec2i(x, y)));
         }
     }
     return vec2f(height_of(site, keys.x), height_of(site, keys.y));
@@ -83,7 +96,7 @@ fn narrow(site: Site, spread: f32, widest: f32, enough: f32) -> vec2f {
 fn find_cone(receiver: Receiver, fine: Site) -> Cone {
     let texels_per_unit = levels[fine.view].texels_per_unit;
     let widest = receiver.widest * texels_per_unit;
-    var cone = Cone(fine, fine, 1, reach_in(fine), 0, false, receiver.spread, receiver.squeeze);
+    var cone = Cone(fine, fine, 1, reach_in(fine), 0, 0, 0, false, receiver, texels_per_unit);
     var site = fine;
     // The radius that the levels so far have answered for.
     var searched = NO_PENUMBRA;
@@ -96,7 +109,7 @@ fn find_cone(receiver: Receiver, fine: Site) -> Cone {
             cone.coarse = site;
             cone.shrink = shrink;
             cone.radius = found.x / shrink;
-            cone.is_covered = site.view == fine.view && found.y > steepest_rise + bias_at(site);
+            cone.is_covered = site.view == fine.view && blocks(site, Tap(found.y, steepest_rise));
         }
         searched = max(searched, reach);
         if searched >= widest || is_fallback(site.view) {
@@ -108,17 +121,57 @@ fn find_cone(receiver: Receiver, fine: Site) -> Cone {
             break;
         }
     }
+    let outer_radius = near_lamp_radius(receiver, texels_per_unit);
+    cone.searched = searched;
+    cone.outer_radius = select(0, max(outer_radius, 1.1 * searched), outer_radius > SEARCHED_SHARE * searched);
     return cone;
 }
 
-// The height of the caster at an offset, or zero if there is none. Both are in fine texels.
-fn caster_height(cone: Cone, offset: vec2f, distance: f32) -> f32 {
+fn has_penumbra(cone: Cone) -> bool {
+    return cone.radius > 0 || cone.outer_radius > 0;
+}
+
+// What a soft filter finds.
+struct SeenLight {
+    visibility: f32,
+    // Across the map, toward the part of the light that shows. Of any length.
+    direction: vec2f,
+}
+
+// Whether a caster is far too low to hide any of the light from this far off.
+fn is_low(cone: Cone, height: f32, distance: f32) -> bool {
+    return 2 * height * cone.receiver.spread < distance;
+}
+
+// What a wide filter's tap finds, in fine texels above the receiver.
+struct Caster {
+    // Zero if there is none.
+    height: f32,
+    // A caster lower than this would not have been seen.
+    floor: f32,
+}
+
+fn caster_in(site: Site, tap: Tap, shrink: f32) -> Caster {
+    let heights = vec2f(tap.height, blocking_height(site, tap)) * (1 / shrink);
+    return Caster(select(0, heights.x, heights.x > heights.y), heights.y);
+}
+
+fn squeezed(cone: Cone, offset: vec2f) -> vec2f {
+    return offset - cone.receiver.squeeze * dot(cone.receiver.squeeze, offset);
+}
+
+// Within `searched`. The offset and its length are in fine texels.
+fn caster_at(cone: Cone, offset: vec2f, distance: f32) -> Caster {
     var site = cone.fine;
     var shrink = 1.0;
     if distance > cone.fine_reach {
         site = cone.coarse;
         shrink = cone.shrink;
     }
-    let tap = tap_nearest(site, (offset - cone.squeeze * dot(cone.squeeze, offset)) * shrink);
-    return select(0, tap.height / shrink, blocks(site, tap));
+    return caster_in(site, tap_nearest(site, squeezed(cone, offset) * shrink), shrink);
+}
+
+// Past it.
+fn outer_caster_at(cone: Cone, offset: vec2f) -> Caster {
+    return Caster(near_lamp_height(cone.receiver, cone.focal, offset), max(dot(cone.fine.slope, squeezed(cone, offset)), 0));
 }

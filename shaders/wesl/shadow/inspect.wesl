@@ -3,7 +3,7 @@
 import package::geometry::grid::NONE;
 import package::lamps::{
     lamp::lamps,
-    lamp_map::{CUBE_FACES, lamp_maps, lamp_receiver, lamp_view},
+    lamp_map::{lamp_maps, lamp_receiver, lamp_view},
     pair::{lighting_of, surface_at},
 };
 import package::pages::{
@@ -16,6 +16,7 @@ import package::raster::{
     view::{PAGE_SHIFT, entry_of, in_window, is_perspective, views},
 };
 import package::shadow::{
+    cube::CUBE_FACES,
     lookup::{Site, find_site, key_in_page, page_table, wanted_view},
     receiver::{PIXEL_GROUP, Receiver, depth_at, frame, receiver_at, sight_line},
     verdict::verdict_at,

@@ -8,12 +8,14 @@ import package::raster::{
 };
 import package::shadow::receiver::{Receiver, sight_line};
 
-// In texels. The first covers the way a faceted surface bends within a texel. The second, times the
-// slope, covers the rounding of the camera's depth. The third, times the slope squared, covers that
-// of a 16-bit normal, and matters only where the light all but grazes the surface.
+// In texels: the way that a faceted surface bends within a texel.
 const BIAS_CONSTANT: f32 = 0.6;
-const BIAS_SLOPE: f32 = 0.025;
-const BIAS_GRAZING: f32 = 5e-4;
+// In texels: what the camera's depth may put a receiver off by, across the light.
+const POSITION_TOLERANCE: f32 = 0.025;
+// In radians: what a normal of 16-bit floats may be off by.
+const NORMAL_TOLERANCE: f32 = 5e-4;
+// The height of an empty texel, which is below any plane.
+const EMPTY_HEIGHT: f32 = -1e18;
 
 var<storage> page_table: array<u32>;
 
@@ -64,7 +66,9 @@ fn find_site(receiver: Receiver, wanted: u32) -> Site {
     var site = Site(wanted, vec3f(), receiver.slope, receiver.depth_scale, vec2i(), 0);
     // Counted, since Mesa's software driver gives a fragment's helper lanes zeros to read.
     for (var tried = 0u; tried <= MAX_LEVELS && site.view != NONE; tried++) {
-        site.position = texel_position(site.view, receiver.position);
+        // A step downhill lifts the receiver clear of its surface. A bias in depth that did so would
+        // grow with the slope, until it lifted a grazing surface through a roof.
+        site.position = texel_position(site.view, receiver.position) - vec3f(POSITION_TOLERANCE * clamp(site.slope, vec2f(-1), vec2f(1)), 0);
         site.page = page_at(site.position.xy);
         site.entry = granted_entry(site.view, site.page);
         if site.entry != 0 {
@@ -85,14 +89,14 @@ fn key_in_page(entry: u32, texel: vec2i) -> u32 {
 
 // A texel as the receiver sees it, in texels.
 struct Tap {
-    // Above the receiver. Negative for an empty texel.
+    // Above the receiver. `EMPTY_HEIGHT` for an empty texel.
     height: f32,
     // How far the receiver's own plane has risen there.
     rise: f32,
 }
 
 fn height_of(site: Site, key: u32) -> f32 {
-    return select((key_depth(key) - site.position.z) * site.depth_scale, -1.0, key == 0);
+    return select((key_depth(key) - site.position.z) * site.depth_scale, EMPTY_HEIGHT, key == 0);
 }
 
 fn tap_of(site: Site, texel: vec2i, key: u32) -> Tap {
@@ -144,41 +148,65 @@ fn tap_nearest(site: Site, offset: vec2f) -> Tap {
     return tap_texel(site, vec2i(floor(site.position.xy + offset + 0.5)));
 }
 
-fn bias_at(site: Site) -> f32 {
-    let slope = abs(site.slope.x) + abs(site.slope.y);
-    return BIAS_CONSTANT + (BIAS_SLOPE + BIAS_GRAZING * slope) * slope;
+// Of the four texels around the receiver, the one where its own plane is lowest. Nothing but a
+// caster is above the receiver there, however steep that plane is.
+fn tap_downhill(site: Site) -> Tap {
+    return tap_texel(site, vec2i(floor(site.position.xy)) + vec2i(site.slope < vec2f()));
+}
+
+// How far a texel is above the receiver's plane.
+fn clearance_of(tap: Tap) -> f32 {
+    return tap.height - tap.rise;
+}
+
+// The share of its rise that the receiver's plane may be off by.
+fn rise_tolerance(site: Site) -> f32 {
+    return NORMAL_TOLERANCE * (abs(site.slope.x) + abs(site.slope.y));
 }
 
 // A texel shadows the receiver if it is above both the receiver and the receiver's plane.
+fn blocking_height(site: Site, tap: Tap) -> f32 {
+    return max(tap.rise, 0) * (1 + rise_tolerance(site)) + BIAS_CONSTANT;
+}
+
 fn blocks(site: Site, tap: Tap) -> bool {
-    return tap.height > max(tap.rise, 0) + bias_at(site);
+    return tap.height > blocking_height(site, tap);
 }
 
 // How far up a slope, in texels, the receiver's plane is trusted to go on.
 const TRUSTED_RISE: f32 = 2;
 // The weight of a comparison that decides nothing.
-const UNSURE: f32 = 1e-3;
+const UNSURE: f32 = 1e-6;
+
+// On a slope, a texel may be above the receiver and not above its plane. That can be the receiver's
+// own surface, or one that joins it as a roof does a wall, from either side. Far enough up the slope,
+// it lies behind the receiver's surface, and whatever it holds says nothing. The other taps then decide.
+fn is_unsure(site: Site, tap: Tap) -> bool {
+    return !blocks(site, tap) && (tap.rise > TRUSTED_RISE || (tap.height > BIAS_CONSTANT && clearance_of(tap) < -BIAS_CONSTANT));
+}
 
 // The weight of "lit" in a texel close to the receiver, and its weight in all.
-//
-// On a slope, a texel may be above the receiver and not above its plane. That can be the receiver's
-// own surface, or one that joins it as a roof does a wall, from either side. Then the other taps decide.
 fn weigh(site: Site, tap: Tap) -> vec2f {
     if blocks(site, tap) {
         return vec2f(0, 1);
     }
-    let margin = bias_at(site);
-    return vec2f(select(1, UNSURE, tap.height > margin && (tap.height < tap.rise - margin || tap.height > TRUSTED_RISE)));
+    return vec2f(select(1, UNSURE, is_unsure(site, tap)));
 }
 
-// The four texels around a point, weighed bilinearly.
-fn weigh_bilinear(site: Site, offset: vec2f) -> vec2f {
-    let at = site.position.xy + offset;
-    let taps = tap_square(site, vec2i(floor(at)), 2);
-    let weight = fract(at);
+fn taps_around(site: Site, offset: vec2f) -> array<Tap, 9> {
+    return tap_square(site, vec2i(floor(site.position.xy + offset)), 2);
+}
+
+// Weighs the four texels around a point bilinearly.
+fn weigh_square(site: Site, offset: vec2f, taps: array<Tap, 9>) -> vec2f {
+    let weight = fract(site.position.xy + offset);
     let top = mix(weigh(site, taps[0]), weigh(site, taps[1]), weight.x);
     let bottom = mix(weigh(site, taps[2]), weigh(site, taps[3]), weight.x);
     return mix(top, bottom, weight.y);
+}
+
+fn weigh_bilinear(site: Site, offset: vec2f) -> vec2f {
+    return weigh_square(site, offset, taps_around(site, offset));
 }
 
 // Exactly 1 where every tap is lit.

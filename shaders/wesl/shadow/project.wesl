@@ -19,14 +19,24 @@ fn visibility_at(pixel: vec2u) -> f32 {
     if !receiver.faces_light {
         return 0;
     }
-    let view = wanted_view(receiver.position);
-    let visibility = visibility_in(view, receiver, pixel);
+    var view = wanted_view(receiver.position);
+    var fade = 0.0;
+    var next = NONE;
     if CASCADED && view != NONE && paging.blend > 0 {
-        let fade = 1 - (1 - depth_in_sphere(view, receiver.position)) / paging.blend;
-        let next = cascade_around(levels[view].coarser, receiver.position);
-        if fade > 0 && next != NONE {
-            return mix(visibility, visibility_in(next, receiver, pixel), fade);
+        next = cascade_around(levels[view].coarser, receiver.position);
+        fade = select(max(1 - (1 - depth_in_sphere(view, receiver.position)) / paging.blend, 0), 0, next == NONE);
+    }
+    // A loop, so that the filter is compiled once.
+    var visibility = 0.0;
+    var weight = 1.0;
+    loop {
+        visibility = mix(visibility, visibility_in(view, receiver, pixel), weight);
+        if fade == 0 {
+            break;
         }
+        view = next;
+        weight = fade;
+        fade = 0;
     }
     return visibility;
 }

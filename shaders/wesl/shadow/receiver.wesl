@@ -1,6 +1,8 @@
 // The surface that a pixel shows, in the light's frame: x and y across the first sun, z toward it,
 // in world units from the camera.
 
+import package::geometry::grid::NONE;
+
 struct Frame {
     light_from_clip: mat4x4f,
     clip_from_light: mat4x4f,
@@ -41,6 +43,13 @@ const SURFACE_DOUBT: f32 = 0.01;
 // The cosine under which a receiver's slope stops growing.
 const GRAZING: f32 = 1e-6;
 
+// A lamp's radius over its distance from its nearest caster, or more.
+struct Nearness {
+    all_around: f32,
+    // Of those that may hide it from the receiver.
+    ahead: f32,
+}
+
 struct Receiver {
     position: vec3f,
     // On the side that is in view.
@@ -55,10 +64,14 @@ struct Receiver {
     depth_scale: f32,
     // Off the axis, a round light looks narrower across this vector, by its squared length.
     squeeze: vec2f,
+    nearness: Nearness,
+    // The receiver's face of the lamp's cube, and the view of the first of the coarsest faces, or NONE.
+    face: u32,
+    cube_view: u32,
 }
 
 fn parallel_receiver(position: vec3f, normal: vec3f, spread: f32, widest: f32) -> Receiver {
-    return Receiver(position, normal, -normal.xy / max(normal.z, GRAZING), normal.z > 0, spread, widest, 1, vec2f());
+    return Receiver(position, normal, -normal.xy / max(normal.z, GRAZING), normal.z > 0, spread, widest, 1, vec2f(), Nearness(), 0, NONE);
 }
 
 // Reversed, whichever way the host's depth runs.
@@ -112,4 +125,18 @@ fn pixel_position(clip: vec4f) -> vec3f {
 
 fn is_in_image(pixel: vec2i) -> bool {
     return all(vec2u(pixel) < frame.size);
+}
+
+// How much of a disc is on one side of a straight edge, which passes at `offset` radii from its centre.
+fn disc_share(offset: f32) -> f32 {
+    return smoothstep(-1.0, 1.0, offset);
+}
+
+// The receiver's own plane hides the points of the light's disc, in radii, whose product with this is over one.
+fn horizon_slope(receiver: Receiver) -> vec2f {
+    return (receiver.slope - receiver.squeeze * dot(receiver.squeeze, receiver.slope)) * receiver.spread;
+}
+
+fn share_above_horizon(receiver: Receiver) -> f32 {
+    return disc_share(1 / max(length(horizon_slope(receiver)), 0.5));
 }

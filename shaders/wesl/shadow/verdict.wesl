@@ -2,13 +2,13 @@
 
 import package::geometry::grid::NONE;
 import package::shadow::{
-    cone::find_cone,
-    lookup::{Site, bias_at, blocks, find_site, tap_square},
-    receiver::Receiver,
+    cone::{find_cone, has_penumbra},
+    lookup::{Site, blocks, clearance_of, find_site, rise_tolerance, tap_square},
+    receiver::{Receiver, share_above_horizon},
 };
 
-// A texel within this share of the bias of the receiver's plane is taken for the receiver itself.
-const OWN_SURFACE: f32 = 0.3;
+// A texel within this many texels of the receiver's plane is taken for the receiver itself.
+const OWN_SURFACE: f32 = 0.18;
 
 override HAS_PENUMBRA: bool;
 
@@ -24,7 +24,7 @@ fn verdict_of_texels(site: Site) -> Verdict {
     for (var i = 0; i < 9; i++) {
         let tap = taps[i];
         blockers += u32(blocks(site, tap));
-        doubtful += u32(tap.height > max(tap.rise, 0) + OWN_SURFACE * bias_at(site));
+        doubtful += u32(clearance_of(tap) > OWN_SURFACE + rise_tolerance(site) * tap.rise);
     }
     return Verdict(blockers == 9 || doubtful == 0, f32(blockers == 0));
 }
@@ -41,7 +41,7 @@ fn verdict_at(receiver: Receiver, view: u32) -> Verdict {
         let cone = find_cone(receiver, site);
         if cone.is_covered {
             return Verdict(true, 0);
-        } else if cone.radius > 0 {
+        } else if has_penumbra(cone) || share_above_horizon(receiver) < 1 {
             return Verdict(false, 0);
         }
     }

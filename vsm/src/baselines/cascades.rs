@@ -281,8 +281,7 @@ impl Plan for Cascades {
     const IS_CASCADED: bool = true;
 
     fn room(gpu: &Gpu, maps: &Maps, frame: &Frame) -> Result<Room> {
-        let (maps, lamps) =
-            (maps.for_frame(frame), ClassicMaps::new(&maps.csm, frame.lamps.lamps()).size());
+        let (maps, lamps) = (maps.for_frame(frame), ClassicMaps::new(&maps.csm, frame).size());
         let moving = if maps.csm.cache == CascadeCache::Off { 0 } else { maps.cascade_pages() };
         let pool = pool_for(
             gpu,
@@ -308,7 +307,7 @@ impl Plan for Cascades {
 
     fn suits(&self, frame: &Frame) -> bool {
         frame.sun.is_some() == (self.maps.view_count() > 0)
-            && self.classic == ClassicMaps::new(&self.maps.csm, frame.lamps.lamps())
+            && self.classic == ClassicMaps::new(&self.maps.csm, frame)
     }
 
     fn new(
@@ -334,7 +333,7 @@ impl Plan for Cascades {
             fit: kernel(&programs::FIT_CASCADES),
             schedule: kernel(&programs::SCHEDULE_CASCADES),
             baking: maps.baked.map(|settings| Baking::new(settings, loaded)),
-            classic: ClassicMaps::new(&maps.csm, frame.lamps.lamps()),
+            classic: ClassicMaps::new(&maps.csm, frame),
             lamp_windows: Vec::new(),
             seen: None,
             turn: 0,

@@ -10,7 +10,7 @@ use vsm_shaders::{
 use super::{CsmSettings, cascades::Grid};
 use crate::{
     Frame, Lamp,
-    lamps::faces::{Faces, top_toward},
+    lamps::faces::{Faces, sun_map},
     levels::fitted,
     maps::Sampling,
 };
@@ -34,9 +34,11 @@ pub(super) struct Start {
 }
 
 impl ClassicMaps {
-    pub fn new(settings: &CsmSettings, lamps: &[Lamp]) -> Self {
-        let faces =
-            |lamp: &Lamp| if let Lamp::Local(light) = lamp { Faces::of(*light).count } else { 0 };
+    pub fn new(settings: &CsmSettings, frame: &Frame) -> Self {
+        let lamps = frame.lamps.lamps();
+        let faces = |lamp: &Lamp| {
+            if let Lamp::Local(light) = lamp { Faces::of(*light, frame).count } else { 0 }
+        };
         let side =
             (DEFAULT_TEXELS / f64::from(lamps.iter().map(faces).sum::<u32>().max(1))).sqrt() as u32;
         let local = settings.local_resolution.unwrap_or(
@@ -91,11 +93,13 @@ impl ClassicMaps {
             for face in 0..count {
                 let (view, level) = match *lamp {
                     Lamp::Local(light) => {
-                        map = Faces::of(light).lamp_map(map.first_view);
-                        Faces::of(light).map(face, IVec2::ZERO, resolution, margin)
+                        let faces = Faces::of(light, frame);
+                        map = faces.lamp_map(map.first_view);
+                        faces.map(face, IVec2::ZERO, resolution, margin)
                     }
                     Lamp::Sun(sun) => {
-                        (map.ring.count, map.top) = (1, top_toward(sun, frame));
+                        map = sun_map(sun, frame, map.first_view);
+                        map.ring.count = 1;
                         let scene = frame
                             .scene
                             .bounds()

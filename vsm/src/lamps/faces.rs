@@ -1,32 +1,58 @@
 //! The perspective maps of a point or a spot light.
 
 use glam::{DMat3, DVec3, IVec2, Vec3};
-use vsm_compute::geometry::{Camera, split_position};
+use vsm_compute::geometry::{Bounds, Camera, split_position};
 use vsm_shaders::{
     constants::{CUBE_FACES, NONE},
     types::{LampMap, Level, Rect, View},
 };
 
-use crate::{Lamp, LocalLight};
+use crate::{Frame, LocalLight, Spot, Sun, light::basis_toward};
 
 /// A spot that is wider than this, in radians from its axis, gets a cube. On one plane its texels
 /// would crowd toward the rim without limit.
 const WIDEST_SINGLE_FACE: f64 = 0.9;
 
+/// The same for a spot with a size. What is near it hides it from well outside its cone.
+const WIDEST_SOFT_FACE: f64 = 0.3;
+
+/// A light from which the whole scene lies within this angle, in radians, gets one face around it.
+const WIDEST_AIMED_FACE: f64 = 0.25;
+
 /// How a light's surroundings are cut into faces.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Faces {
     light: LocalLight,
     pub count: u32,
     /// The tangent of the angle from a face's axis to the middle of its side.
     pub tangent: f64,
+    /// The axis of a single face.
+    axis: DVec3,
+}
+
+/// The cone from a far light around the scene. It moves in steps, so that most changes of the
+/// scene's box keep the cache.
+fn aimed_at(scene: Bounds, light: LocalLight) -> Option<Spot> {
+    let (direction, distance) = (scene.center() - light.position).normalize_and_length();
+    let angle = (1.25 * 0.5 * scene.diagonal() / distance).max(1e-7).log2().ceil().exp2();
+    let step = angle / 8.0;
+    (angle <= WIDEST_AIMED_FACE).then(|| Spot { direction: (direction / step).round(), angle })
 }
 
 impl Faces {
-    pub fn of(light: LocalLight) -> Self {
-        match light.spot.filter(|spot| spot.angle <= WIDEST_SINGLE_FACE) {
-            Some(spot) => Self { light, count: 1, tangent: spot.angle.tan().max(1e-3) },
-            None => Self { light, count: CUBE_FACES, tangent: 1.0 },
+    pub fn of(light: LocalLight, frame: &Frame) -> Self {
+        let widest = if light.radius > 0.0 { WIDEST_SOFT_FACE } else { WIDEST_SINGLE_FACE };
+        let own = light.spot.filter(|spot| spot.angle <= widest);
+        let own = own.map(|spot| Spot { angle: spot.angle.max(1e-3), ..spot });
+        let cones = own.into_iter().chain(aimed_at(frame.scene.bounds().or_unit(), light));
+        match cones.min_by(|a, b| a.angle.total_cmp(&b.angle)) {
+            Some(cone) => Self {
+                light,
+                count: 1,
+                tangent: cone.angle.tan(),
+                axis: cone.direction.normalize(),
+            },
+            None => Self { light, count: CUBE_FACES, tangent: 1.0, axis: DVec3::Z },
         }
     }
 
@@ -37,7 +63,7 @@ impl Faces {
     /// As the shaders' `in_lamp_view` turns vectors.
     fn face_from_world(&self, face: u32) -> DMat3 {
         if self.count == 1 {
-            return Lamp::Local(self.light).lamp_from_world();
+            return basis_toward(self.axis);
         }
         let axis = |step: u32| DVec3::AXES[(face / 2 + step) as usize % 3];
         DMat3::from_cols(axis(1), axis(2), if face.is_multiple_of(2) { axis(0) } else { -axis(0) })
@@ -75,7 +101,7 @@ impl Faces {
                 center,
                 clip,
                 focal,
-                range: 1.001 * self.light.range as f32,
+                range: 1.001 * self.light.reach() as f32,
                 siblings: 1,
                 skipped: (!self.light.channels).into(),
                 ..Default::default()
@@ -93,20 +119,29 @@ impl Faces {
         ((0.5 * f64::from(size) - margin) / self.tangent) as f32
     }
 
-    /// With no mips yet.
+    /// With no mips yet, so that its coarsest maps serve every pixel.
     pub fn lamp_map(&self, first_view: u32) -> LampMap {
+        let is_cube = (self.count > 1).into();
         let mut map =
-            LampMap { first_view, is_cube: (self.count > 1).into(), ..Default::default() };
-        (map.ring.scale, map.ring.count) = (1.0, 1);
+            LampMap { first_view, is_cube, fallback_focal: f32::MAX, ..Default::default() };
+        map.face_from_world = self.face_from_world(0).as_mat3().into();
+        map.ring.scale = 1.0;
         map
     }
 }
 
-/// The greatest height of the scene toward a sun, from the eye.
-pub fn top_toward(sun: crate::Sun, frame: &crate::Frame) -> f32 {
-    let corners = frame.scene.bounds().or_unit().corners();
-    corners
-        .into_iter()
-        .map(|corner| sun.direction().dot(corner - frame.camera.eye))
-        .fold(f64::MIN, f64::max) as f32
+/// A further sun's map, with as yet no levels.
+pub fn sun_map(sun: Sun, frame: &Frame, first_view: u32) -> LampMap {
+    let heights = frame
+        .scene
+        .bounds()
+        .or_unit()
+        .corners()
+        .map(|corner| sun.direction().dot(corner - frame.camera.eye));
+    LampMap {
+        first_view,
+        face_from_world: sun.light_from_world().as_mat3().into(),
+        top: heights.into_iter().fold(f64::MIN, f64::max) as f32,
+        ..Default::default()
+    }
 }

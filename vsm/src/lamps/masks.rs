@@ -300,7 +300,7 @@ fn to_gpu(lamp: &Lamp, eye: DVec3) -> types::Lamp {
         Lamp::Sun(sun) => types::Lamp { radius: sun.spread() as f32, ..turned },
         Lamp::Local(light) => types::Lamp {
             position: (light.position - eye).as_vec3(),
-            range: light.range as f32,
+            range: light.reach() as f32,
             radius: light.radius as f32,
             cone: light.spot.map_or(turned.cone, |spot| spot.angle.cos() as f32),
             ..turned

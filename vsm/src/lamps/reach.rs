@@ -15,11 +15,11 @@ const SIDEWAYS: f64 = std::f64::consts::FRAC_PI_2 - 1e-9;
 /// A sphere around all that a light reaches.
 fn sphere_around(light: &LocalLight) -> (DVec3, f64) {
     let Some(spot) = light.spot.filter(|spot| spot.angle < 1.5) else {
-        return (light.position, light.range);
+        return (light.position, light.reach());
     };
     let (sin, cos) = spot.angle.sin_cos();
     let (ahead, radius) = if cos > sin { (0.5 / cos, 0.5 / cos) } else { (cos, sin) };
-    (light.position + spot.direction.normalize() * ahead * light.range, radius * light.range)
+    (light.position + spot.direction.normalize() * ahead * light.reach(), radius * light.reach())
 }
 
 /// The first tile, and the one after the last.

@@ -6,14 +6,15 @@ use std::ops::Range;
 use glam::IVec2;
 use range_alloc::RangeAllocator;
 use vsm_shaders::{
-    constants::{CUBE_FACES, NONE},
+    constants::{CELL_SHIFT, CUBE_FACES, NONE},
     types::{LampMap, Level, View},
 };
 
-use super::faces::{Faces, top_toward};
+use super::faces::{Faces, sun_map};
 use crate::{
     Frame, Lamp, Sun, VsmSettings,
     levels::{Levels, Projection, VIEW_COUNT},
+    windows::pixel_angle,
 };
 
 /// A map looks past its face by this share of its size on each side, if its light has a size.
@@ -27,17 +28,17 @@ const LEAST_SHIFT: u32 = 3;
 enum Need {
     /// The finest mip of each face. The fallback's number stands for none.
     Local(Faces, [u32; CUBE_FACES as usize]),
-    Sun(Sun),
+    Sun(Sun, Levels),
 }
 
 #[derive(Default)]
 struct Block {
     /// The entries of each view that has any. A sun's are all with its first.
     tables: Vec<Option<Range<u32>>>,
-    /// For a local light, the finest mips that its views were last written for, if they hold.
-    written: Option<[u32; CUBE_FACES as usize]>,
+    /// For a local light, the faces and finest mips that its views were last written for, if they hold.
+    written: Option<(Faces, [u32; CUBE_FACES as usize])>,
     /// For a sun, what its pages were drawn under.
-    cached: [Option<Projection>; VIEW_COUNT as usize],
+    cached: Vec<Option<Projection>>,
 }
 
 pub struct LampViews {
@@ -61,14 +62,14 @@ fn margin(settings: &VsmSettings, faces: &Faces, size: u32) -> f64 {
 }
 
 fn footprint(settings: &VsmSettings, frame: &Frame) -> f64 {
-    frame.camera.footprint(frame.size()) * (settings.lod_bias + settings.local_lod_bias).exp2()
+    pixel_angle(&frame.camera, frame.size()) * (settings.lod_bias + settings.local_lod_bias).exp2()
 }
 
 impl Need {
     fn of(lamp: Lamp, settings: &VsmSettings, frame: &Frame) -> Self {
         let faces = match lamp {
-            Lamp::Local(light) => Faces::of(light),
-            Lamp::Sun(sun) => return Self::Sun(sun),
+            Lamp::Local(light) => Faces::of(light, frame),
+            Lamp::Sun(sun) => return Self::Sun(sun, Levels::new(settings, frame, sun)),
         };
         let (mips, finest) = (
             mip_count(settings),
@@ -93,7 +94,9 @@ impl Need {
     fn entries(&self, settings: &VsmSettings, index: u32) -> u32 {
         let (mip, face) = (index / CUBE_FACES, index % CUBE_FACES);
         match self {
-            Self::Sun(_) => u32::from(index == 0) * Levels::entries(settings),
+            Self::Sun(_, levels) => {
+                u32::from(index == 0) * Levels::entries(settings, levels.tables())
+            }
             Self::Local(..) if mip >= mip_count(settings) => {
                 u32::from(index == mip_count(settings) * CUBE_FACES) << (2 * LEAST_SHIFT)
             }
@@ -176,7 +179,7 @@ impl LampViews {
                 .for_each(|level| has_changed |= std::mem::take(&mut level.flush) != 0);
             let (map, was_written) = match need {
                 Some(Need::Local(faces, finest)) => self.write_local(place, faces, *finest, frame),
-                Some(Need::Sun(sun)) => (self.write_sun(place, *sun, frame), true),
+                Some(Need::Sun(sun, levels)) => (self.write_sun(place, *sun, levels, frame), true),
                 None => (
                     LampMap::default(),
                     self.views[range.clone()]
@@ -230,7 +233,7 @@ impl LampViews {
     }
 
     fn fit_tables(&mut self, needs: &[Option<Need>]) -> Option<()> {
-        let is_settled = |block: &Block, need: &Option<Need>| matches!(need, Some(Need::Local(_, finest)) if block.written == Some(*finest));
+        let is_settled = |block: &Block, need: &Option<Need>| matches!(need, Some(Need::Local(faces, finest)) if block.written == Some((*faces, *finest)));
         let mut missing = Vec::new();
         for (block, need) in
             self.blocks.iter_mut().zip(needs).filter(|(block, need)| !is_settled(block, need))
@@ -262,7 +265,11 @@ impl LampViews {
         let (mips, size) = (mip_count(settings), Self::block_size(settings));
         let first = VIEW_COUNT + place as u32 * size;
         // The fallback has all of a cube's faces in one page, three abreast.
-        let cell = if faces.count == 1 { settings.page_size } else { settings.page_size / 3 };
+        let mut cell = if faces.count == 1 { settings.page_size } else { settings.page_size / 3 };
+        if faces.is_soft() && cell > 1 << CELL_SHIFT {
+            // So that no square of depth bounds lies across two faces.
+            cell -= cell % (1 << CELL_SHIFT);
+        }
         let focal = |size: u32| faces.focal(size, margin(settings, faces, size));
         let mut map = LampMap {
             finest_focal: focal(settings.virtual_size),
@@ -271,8 +278,8 @@ impl LampViews {
             ..faces.lamp_map(first)
         };
         (map.ring.scale, map.ring.count) = (footprint(settings, frame) as f32, mips as i32);
-        let written = block.written.replace(finest);
-        if written == Some(finest) {
+        let written = block.written.replace((*faces, finest));
+        if written == Some((*faces, finest)) {
             return (map, false);
         }
 
@@ -308,15 +315,14 @@ impl LampViews {
         (map, true)
     }
 
-    fn write_sun(&mut self, place: usize, sun: Sun, frame: &Frame) -> LampMap {
+    fn write_sun(&mut self, place: usize, sun: Sun, placed: &Levels, frame: &Frame) -> LampMap {
         let (block, size) = (&mut self.blocks[place], Self::block_size(&self.settings) as usize);
         let (first, table) = (
             VIEW_COUNT + (place * size) as u32,
             block.tables[0].as_ref().map_or(0, |table| table.start),
         );
-        let placed =
-            Levels::new(&self.settings, &frame.camera, frame.size(), sun, frame.scene.bounds());
-        let (views, levels) = placed.to_gpu(&self.settings, frame.camera.eye, &mut block.cached);
+        let (views, levels) =
+            placed.to_gpu(&self.settings, placed.tables(), frame.camera.eye, &mut block.cached);
         self.views[place * size..][..size].fill(View::default());
         for (at, (view, level)) in (place * size..).zip(views.into_iter().zip(levels)) {
             self.views[at] = View { table: view.table + table, ..view };
@@ -326,11 +332,6 @@ impl LampViews {
                 ..level
             };
         }
-        LampMap {
-            ring: placed.ring(),
-            first_view: first,
-            top: top_toward(sun, frame),
-            ..Default::default()
-        }
+        LampMap { ring: placed.ring(), ..sun_map(sun, frame, first) }
     }
 }

@@ -36,7 +36,7 @@ impl Room {
         let texels = u64::from(page_size.pow(2));
         [
             (128 << 10) + 256 * u64::from(views) + 17 * u64::from(entries),
-            4 * texels + texels / 6 + 64,
+            4 * texels + texels / 6 + texels / 16 + 64,
         ]
     }
 }

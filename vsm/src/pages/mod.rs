@@ -1,6 +1,7 @@
 //! The page table and its allocator: which virtual pages have physical ones, and which of those
 //! must be drawn. All of it is decided on the GPU, within the frame.
 
+mod focus;
 mod map;
 #[cfg(test)]
 mod tests;
@@ -17,6 +18,7 @@ use vsm_shaders::{
     types::{Level, PageReport, Paging, Pressure, Slot},
 };
 
+pub(crate) use self::focus::Focusing;
 pub use self::map::{Page, PageMap, ResidentPage};
 
 /// With so many workgroups a device is busy, and each may as well invalidate several views.

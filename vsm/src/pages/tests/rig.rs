@@ -46,7 +46,7 @@ pub struct Rig {
     settings: VsmSettings,
     bindings: Bindings,
     table: PageTable,
-    cached: [Option<Projection>; VIEW_COUNT as usize],
+    cached: Vec<Option<Projection>>,
     model: Model,
 }
 
@@ -57,7 +57,7 @@ impl Rig {
         let layout = RasterLayout {
             pool: PoolLayout::new(gpu, settings.page_size, pool_pages + 1).unwrap(),
             views: VIEW_COUNT,
-            entries: Levels::entries(&settings),
+            entries: Levels::entries(&settings, LEVELS as u32),
             list_capacity: Some(1),
             list_budget: None,
             large_bytes: None,
@@ -74,7 +74,7 @@ impl Rig {
             settings,
             table: PageTable::new(gpu, layout, &mut bindings).unwrap(),
             bindings,
-            cached: [None; VIEW_COUNT as usize],
+            cached: Vec::new(),
             model: Model::new(pool_pages),
         }
     }
@@ -113,12 +113,14 @@ impl Rig {
             scale: 1.0,
             finest_exponent: 0,
             channels: crate::ALL_CHANNELS,
+            strip_length: None,
         };
         for (cached, flushed) in self.cached.iter_mut().zip(input.flushed) {
             cached.take_if(|_| flushed);
         }
-        let (views, levels) = levels.to_gpu(&self.settings, DVec3::ZERO, &mut self.cached);
-        let mut flags = vec![0; Levels::entries(&self.settings) as usize / 8];
+        let (views, levels) =
+            levels.to_gpu(&self.settings, LEVELS as u32, DVec3::ZERO, &mut self.cached);
+        let mut flags = vec![0; Levels::entries(&self.settings, LEVELS as u32) as usize / 8];
         for (page, bits) in &input.changes {
             let entry = page.entry(&views[page.view as usize]);
             flags[entry / 8] |= bits << (4 * (entry % 8));
