@@ -90,6 +90,7 @@ fn a_saved_map_loads_whole_and_only_for_its_own_scene_and_sun() {
     std::fs::write(&path, baked_file::bake(&mut lab.session).unwrap()).unwrap();
     let (drawn, file) = (lab.mask(), format!("baked.file={path:?}"));
     assert!(lab.set(&[&file, "baked.resolution=64"]).mask() == drawn);
+    assert!(crate::lab::has_light_and_shadow(&drawn));
     let pages = lab.method.maps().unwrap().read_page_map().unwrap().pages;
     assert!(pages.len() == 16 && pages.values().all(|page| !page.drew_static));
 

@@ -4,12 +4,13 @@ use glam::{DAffine3, Vec3, vec3};
 use vsm::{Instance, REST_FRAMES};
 use vsm_scenes::Shape;
 
-use crate::lab::{Lab, at, cube, ground, sheet, yard};
+use crate::lab::{Lab, at, cube, ground, has_light_and_shadow, sheet, yard};
 
 #[test]
 fn a_still_camera_redraws_nothing() {
     let mut lab = Lab::new(yard());
     let first = lab.mask();
+    assert!(has_light_and_shadow(&first));
     assert!(lab.pages().rendered > 0 && lab.pages().rendered == lab.pages().requested);
     for _ in 0..3 {
         assert!(lab.mask() == first);
@@ -30,6 +31,7 @@ fn after_a_long_flight_a_flush_changes_no_bit() {
             .step();
         }
         let cached = lab.mask();
+        assert!(has_light_and_shadow(&cached));
         lab.method.flush();
         assert!(lab.mask() == cached);
         assert_eq!(lab.pages().rendered, lab.pages().requested);
@@ -82,6 +84,7 @@ fn every_way_of_caching_movers_and_queueing_work_gives_the_same_bits() {
                 };
                 (0..3).map(moved).collect::<Vec<_>>()
             });
+    assert!(masks[0].iter().all(has_light_and_shadow));
     assert!(masks.iter().all(|frames| *frames == masks[0]));
 }
 

@@ -12,7 +12,36 @@ const EDGE_PIXELS: i64 = 2;
 /// On a silhouette, the rasteriser and the ray may find different surfaces for the odd pixel.
 const SILHOUETTE_PIXELS: usize = 2;
 
+/// What a lab's scene is lit by.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lighting {
+    HardSun,
+    DefaultSun,
+    /// A lamp with a radius, which stands far out toward the sun and takes its place.
+    SoftLamp,
+}
+
+/// Runs a hard case under each lighting.
+pub fn under_each_lighting(case: impl Fn(Lighting)) {
+    under_each_sun(&case);
+    eprintln!("under a soft lamp");
+    case(Lighting::SoftLamp);
+}
+
+/// The same, for a case that only a sun's maps have.
+pub fn under_each_sun(case: impl Fn(Lighting)) {
+    for lighting in [Lighting::HardSun, Lighting::DefaultSun] {
+        eprintln!("under {lighting:?}");
+        case(lighting);
+    }
+}
+
 pub struct Lab {
+    lighting: Lighting,
+    /// The point that the camera looks at.
+    target: DVec3,
+    /// The reference's rays from each pixel, under a light with a size.
+    pub rays: u32,
     pub session: Session,
     pub method: Box<dyn ShadowMethod>,
     pub shot: Shot,
@@ -68,10 +97,16 @@ impl Lab {
     }
 
     pub fn with(scene: Scene, assignments: &[&str]) -> Self {
+        Self::lit(Lighting::HardSun, scene, assignments)
+    }
+
+    pub fn lit(lighting: Lighting, scene: Scene, assignments: &[&str]) -> Self {
         let mut layers = Layers::default();
+        if lighting == Lighting::HardSun {
+            layers.assign("sun.angle=0").unwrap();
+        }
         let view = [
             "size=256,160",
-            "sun.angle=0",
             "sun.direction=-0.5,0.7,-0.4",
             "camera.eye=5,7,9",
             "camera.target=0,0,0",
@@ -85,7 +120,11 @@ impl Lab {
             Setup::new(scene, layers.finish().unwrap()).unwrap(),
         )
         .unwrap();
-        Self { method: session.method().unwrap(), shot: session.setup.shot().unwrap(), session }
+        let target = session.setup.settings.camera.target.unwrap().into();
+        let (method, shot) = (session.method().unwrap(), session.setup.shot().unwrap());
+        // The hard cases ask little more than on which side of a half a pixel is.
+        let rays = if lighting == Lighting::HardSun { 64 } else { 8 };
+        Self { lighting, target, rays, method, shot, session }
     }
 
     /// Makes the method anew, with these settings changed.
@@ -126,18 +165,30 @@ impl Lab {
 
     pub fn look(&mut self, eye: impl Into<DVec3>, target: impl Into<DVec3>) -> &mut Self {
         let Camera { fov_y, near, .. } = self.shot.camera;
-        self.shot.camera = Camera::looking_at(eye.into(), target.into(), fov_y, near).unwrap();
+        self.target = target.into();
+        self.shot.camera = Camera::looking_at(eye.into(), self.target, fov_y, near).unwrap();
         self
     }
 
     pub fn sun(&mut self, toward: impl Into<DVec3>) -> &mut Self {
-        self.shot.sun =
-            Some(Sun::new(toward.into(), self.shot.sun.map_or(0.0, |sun| sun.angle())).unwrap());
+        let angle = self.session.setup.settings.sun.angle.to_radians();
+        self.shot.sun = Some(Sun::new(toward.into(), angle).unwrap());
         self
+    }
+
+    /// Under [`Lighting::SoftLamp`], the lamp for a sun that has just been set. From the next frame on it stays.
+    fn lamp_for_sun(&self) -> Option<LocalLight> {
+        let sun = self.shot.sun.filter(|_| self.lighting == Lighting::SoftLamp)?;
+        let distance = 12.0 * self.shot.camera.eye.distance(self.target);
+        let lamp = LocalLight::point(self.target + sun.direction() * distance, 1e3 * distance);
+        Some(LocalLight { radius: 0.01 * distance, ..lamp })
     }
 
     /// Draws the next frame.
     pub fn step(&mut self) -> PageStats {
+        if let Some(lamp) = self.lamp_for_sun() {
+            self.lamps(&[lamp]);
+        }
         self.session.draw(self.shot, &mut *self.method).unwrap();
         self.shot.number += 1;
         self.pages()
@@ -165,8 +216,9 @@ impl Lab {
         self.tracer().truth(
             &self.shot.camera,
             self.size(),
-            self.session.lights(self.shot)[self.shot.light],
-            64,
+            self.lamp_for_sun()
+                .map_or_else(|| self.session.lights(self.shot)[self.shot.light], Lamp::Local),
+            self.rays,
             0,
         )
     }
@@ -179,6 +231,19 @@ impl Lab {
         assert_matches(&self.mask(), &truth);
     }
 
+    /// Draws the next frame, of which no more than `limit` percent may be blotches.
+    #[track_caller]
+    pub fn assert_blotches_under(&mut self, limit: f64, case: &str) {
+        let (mask, truth) = (self.mask(), self.truth());
+        let [light, dark] = blotches(&mask, &truth);
+        if light + dark > limit {
+            panic!(
+                "{case}: {light:.3}% leaks, {dark:.3}% too dark; see {}",
+                save_pair(&mask, &truth)
+            );
+        }
+    }
+
     /// Draws the next frame, which must be lit all over, as the reference is.
     #[track_caller]
     pub fn assert_no_shadow(&mut self) {
@@ -186,6 +251,25 @@ impl Lab {
         assert!(shadowed_share(&truth) == 0.0, "the reference has a shadow");
         assert_matches(&self.mask(), &truth);
     }
+}
+
+/// The percentage of the image that is over 0.1 brighter, and darker, than all of the truth's 3×3 neighbours.
+pub fn blotches(mask: &Mask, truth: &Truth) -> [f64; 2] {
+    let is_past = |x: u32, y: u32, sign: f32| {
+        let around = (0..9).map(|i| ((x + i % 3).wrapping_sub(1), (y + i / 3).wrapping_sub(1)));
+        around
+            .filter_map(|(x, y)| truth.mask.get_pixel_checked(x, y))
+            .all(|near| sign * (mask[(x, y)][0] - near[0]) > 0.1)
+    };
+    [1.0, -1.0].map(|sign| {
+        let count = mask.enumerate_pixels().filter(|&(x, y, _)| is_past(x, y, sign)).count();
+        100.0 * count as f64 / mask.len() as f64
+    })
+}
+
+/// Masks that are compared with one another would also agree if they showed nothing.
+pub fn has_light_and_shadow(mask: &Mask) -> bool {
+    mask.contains(&0.0) && mask.contains(&1.0)
 }
 
 pub fn shadowed_share(truth: &Truth) -> f64 {

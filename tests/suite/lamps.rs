@@ -129,7 +129,10 @@ fn triangles_that_pass_beside_and_behind_the_light_are_clipped_not_lost() {
                 .with_material(checks.clone()),
             DAffine3::IDENTITY,
         );
-        Lab::with(scene, &[raster]).lamps(&[point([0.0, 10.0, 0.0])]).assert_right();
+        let mut lab = Lab::with(scene, &[raster]);
+        for radius in [0.0, 0.004] {
+            lab.lamps(&[LocalLight { radius, ..point([0.0, 10.0, 0.0]) }]).assert_right();
+        }
     }
 }
 
@@ -144,15 +147,25 @@ fn a_light_that_almost_touches_a_wall_makes_no_acne() {
             lab.pages()
         );
     }
+    // The floor is then too aslant to be scored, but a caster still shadows it.
+    lab.add(cube(), at(-2.5, 0.0, 0.0));
+    for (height, radius) in [(0.3, 0.0), (0.02, 0.0), (2e-3, 0.0), (0.3, 0.1), (0.02, 0.01)] {
+        lab.lamps(&[LocalLight { radius, ..point([0.3, height, 0.2]) }]);
+        lab.assert_blotches_under(0.5, &format!("a radius of {radius} at {height}"));
+    }
 }
 
 #[test]
 fn a_spot_of_any_width_is_right_and_takes_no_more_pages_than_a_point_light() {
     let mut lab = Lab::new(pillars());
-    let all_around = lab.lamps(&[point([0.0, 3.5, 0.0])]).step().requested;
-    for degrees in [45.0, 52.0, 80.0, 89.9, 90.0, 179.0] {
-        lab.lamps(&[spot([0.0, 3.5, 0.0], [0.05, -1.0, 0.0], degrees)]).assert_right();
-        assert!(lab.pages().requested <= all_around + 4, "{degrees}°: {:?}", lab.pages());
+    for radius in [0.0, 0.05] {
+        let all_around =
+            lab.lamps(&[LocalLight { radius, ..point([0.0, 3.5, 0.0]) }]).step().requested;
+        for degrees in [45.0, 52.0, 80.0, 89.9, 90.0, 179.0] {
+            let light = LocalLight { radius, ..spot([0.0, 3.5, 0.0], [0.05, -1.0, 0.0], degrees) };
+            lab.lamps(&[light]).assert_right();
+            assert!(lab.pages().requested <= all_around + 4, "{degrees}°: {:?}", lab.pages());
+        }
     }
 }
 
@@ -164,7 +177,8 @@ fn every_one_of_many_lights_on_a_pixel_has_its_shadow() {
         .to_array()
     };
     let mut lab = Lab::with(yard(), &["size=96,64"]);
-    lab.lamps(&(0..300).map(|index| point(ring(index))).collect::<Vec<_>>());
+    let light = |index| LocalLight { radius: 0.05 * f64::from(index % 2), ..point(ring(index)) };
+    lab.lamps(&(0..300).map(light).collect::<Vec<_>>());
     for light in [0, 31, 32, 255, 256, 299] {
         lab.shot.light = light;
         let (mask, truth) = (lab.mask(), lab.truth());
@@ -214,9 +228,11 @@ fn a_far_light_takes_one_page_for_all_its_faces() {
     assert_eq!((lab.pages().requested, lab.pages().resident), (1, 0));
     assert!(mask.iter().filter(|&&value| value < 0.5).count() > 30);
     // With no pool at all, that page is what is left up close too.
-    let score =
-        Lab::with(yard(), &["vsm.pool_pages=0"]).lamps(&[point([-1.0, 5.0, 2.5])]).score_after(1);
-    assert!(score.wrong_percent < 3.0, "{score:?}");
+    let mut lab = Lab::with(yard(), &["vsm.pool_pages=0"]);
+    for radius in [0.0, 0.2] {
+        let score = lab.lamps(&[LocalLight { radius, ..point([-1.0, 5.0, 2.5]) }]).score_after(1);
+        assert!(score.wrong_percent < 3.0, "{score:?}");
+    }
 }
 
 #[test]
@@ -260,6 +276,20 @@ fn lamps_are_right_far_from_the_origin_and_in_any_unit() {
             ..point(whole.transform_point3(dvec3(-1.0, 5.0, 2.5)).into())
         };
         lab.lamps(&[light]).look(far + scale * dvec3(5.0, 7.0, 9.0), far).assert_right();
+    }
+}
+
+#[test]
+fn a_lamps_range_and_distance_cost_no_accuracy() {
+    for method in ["method=vsm", "method=csm", "method=vsm+exact"] {
+        let mut lab = Lab::with(yard(), &[method, "csm.local_resolution=1024"]);
+        for range in [1e9, 1e30, f64::MAX] {
+            lab.lamps(&[LocalLight { range, ..point([-1.0, 5.0, 2.5]) }]).assert_right();
+        }
+        for distance in [300.0, 2e4] {
+            let light = LocalLight::point(dvec3(-0.5, 0.7, -0.4) * distance, 2.0 * distance);
+            lab.lamps(&[light]).assert_right();
+        }
     }
 }
 

@@ -53,6 +53,7 @@ fn no_ray_passes_between_triangles() {
     for to_sun in [[0.0, 1.0, 0.0], [-0.5, 0.7, -0.4]] {
         assert!(lab.sun(to_sun).mask().iter().all(|&value| value == 0.0));
     }
+    lab.look([-10.0, 9.0, -10.0], [-20.0, 0.0, -20.0]).sun([-0.9, 1.0, -0.9]).assert_right();
 }
 
 #[test]

@@ -61,6 +61,8 @@ fn a_simplified_surface_does_not_shadow_the_true_one() {
     assert!(lab.score_after(1).wrong_percent == 0.0);
     lab.lamps(&[vsm::LocalLight::point([16.0, 11.0, 0.0].into(), 60.0)]);
     assert!(lab.score_after(1).wrong_percent == 0.0);
+    lab.add(cube(), at(2.0, 1.0, 0.0) * DAffine3::from_scale(DVec3::new(1.0, 1.0, 3.0)));
+    lab.assert_right();
 }
 
 #[test]

@@ -12,7 +12,7 @@ use vsm_analysis::{Mask, Session};
 use vsm_render::LitLamp;
 use vsm_scenes::Shape;
 
-use crate::lab::{Lab, cube, ground};
+use crate::lab::{Lab, cube, ground, has_light_and_shadow};
 
 const MESHES: usize = 6;
 const INSTANCES: usize = 40;
@@ -172,6 +172,7 @@ fn soak(pool_pages: u32, is_ample: bool, has_lamps: bool) {
     });
 
     let (mut early_bytes, mut kept, mut evicted, mut overflowed) = ((0, 0), 0, 0, 0);
+    let mut has_shown_shadows = false;
     for frame in 0..frames {
         soak.advance();
         if has_lamps && (frame == 0 || soak.dice.u32(..4) == 0) {
@@ -189,6 +190,8 @@ fn soak(pool_pages: u32, is_ample: bool, has_lamps: bool) {
         evicted += pages.evicted;
         overflowed += u32::from(pages.overflow > 0);
 
+        has_shown_shadows =
+            has_shown_shadows || has_light_and_shadow(&session.renderer.read_mask().unwrap());
         if is_ample && frame % 3 == 0 {
             let masks = every_mask(session);
             flushed.flush();
@@ -206,6 +209,7 @@ fn soak(pool_pages: u32, is_ample: bool, has_lamps: bool) {
             "frame {frame}: {early_bytes:?} grew to {bytes:?}"
         );
     }
+    assert!(has_shown_shadows, "every mask was blank");
     assert!(kept > 0 && evicted > 0, "the soak did not exercise the cache");
     assert!(
         if is_ample { overflowed == 0 } else { overflowed > frames / 2 },

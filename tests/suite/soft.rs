@@ -136,22 +136,16 @@ fn a_filter_that_reaches_far_outside_the_view_leaks_nothing() {
 }
 
 #[test]
-fn a_closed_room_stays_dark_under_the_default_sun() {
-    let mut scene = ground(40.0);
-    scene.add(
-        Shape::of(|shape| {
-            shape
-                .block([-3.0, -0.1, -3.0], [3.0, 3.0, 3.0])
-                .block([-3.1, -0.1, -3.1], [3.1, 3.1, 3.1])
-        }),
-        DAffine3::IDENTITY,
-    );
-    let mut lab = Lab::with(
-        scene,
-        &["sun.angle=0.53", "camera.eye=-2.7,1.2,2.5", "camera.target=-2.9,1.5,-3"],
-    );
-    for to_sun in [[-0.5, 0.7, -0.4], [0.6, 0.3, 0.7], [-0.1, 1.0, 0.05]] {
-        assert!(lab.sun(to_sun).mask().iter().all(|&value| value < 0.1), "sun toward {to_sun:?}");
+fn a_near_casters_shadow_stays_inside_a_far_casters_penumbra() {
+    // A cliff's edge far up, and low things that lie across its penumbra and along it.
+    let mut scene = ground(400.0);
+    scene.add(sheet([-100.0, 120.0, 100.0], 100.0, 50.0), DAffine3::IDENTITY);
+    scene.add(sheet([0.0, 0.3, -0.9], 3.0, 0.35), DAffine3::IDENTITY);
+    scene.add(sheet([0.08, 0.3, 0.6], 0.04, 0.8), DAffine3::IDENTITY);
+    for method in ["method=vsm", "method=vsm+exact"] {
+        let view = [method, "sun.direction=0,1,0.8", "camera.eye=0,2,-4", "camera.target=0,0,-0.5"];
+        Lab::with(scene.clone(), &[&view[..], &["sun.angle=0.53"]].concat())
+            .assert_blotches_under(0.4, method);
     }
 }
 
